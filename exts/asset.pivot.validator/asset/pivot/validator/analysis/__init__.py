@@ -1,0 +1,1 @@
+"""Judgements made from plain geometry, in metres with Z up."""

@@ -1,0 +1,28 @@
+"""Words in prim and file names, in any case or style."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+
+
+def words(name: str) -> list[str]:
+    """`leftUpperArm_02` gives left, upper, arm, 02."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def leaf(prim: str) -> str:
+    return prim.rpartition("/")[2]
+
+
+def parent(prim: str) -> str:
+    return prim.rpartition("/")[0]
+
+
+def nearest(prim: str, among: Container[str]) -> str | None:
+    """The prim itself or its nearest ancestor that is among those given."""
+    while prim and prim not in among:
+        prim = parent(prim)
+    return prim or None

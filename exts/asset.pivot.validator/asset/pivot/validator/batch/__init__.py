@@ -1,0 +1,1 @@
+"""Runs over many files. The coordinating process loads neither numpy nor pxr."""

@@ -1,0 +1,1 @@
+"""The pivot-validator command."""

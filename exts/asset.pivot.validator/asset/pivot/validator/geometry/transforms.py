@@ -1,0 +1,80 @@
+"""Matrices for row vectors: `a @ b` applies `a` first."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+AXES = np.eye(3)
+X, Y, Z = AXES
+BOX_DIRECTIONS = np.vstack([-AXES, AXES])
+_CORNER_SIDES = np.array([[(corner >> axis) & 1 for axis in range(3)] for corner in range(8)])
+
+
+def translation(offset: ArrayLike) -> Array:
+    matrix = np.eye(4)
+    matrix[3, :3] = offset
+    return matrix
+
+
+def rotation(axis: ArrayLike, degrees: float, about: ArrayLike = (0, 0, 0)) -> Array:
+    """A right-handed turn about an axis through a point."""
+    direction = unit(axis)
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    matrix = np.eye(4)
+    matrix[:3, :3] = cos * AXES + sin * np.cross(direction, AXES) + (1 - cos) * np.outer(direction, direction)
+    matrix[3, :3] = about - np.asarray(about) @ matrix[:3, :3]
+    return matrix
+
+
+def to_metres_z_up(up_axis: str, meters_per_unit: float) -> Array:
+    """From a stage's frame to the frame of every result."""
+    matrix = np.eye(4)
+    turn = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]]) if up_axis == "Y" else AXES
+    matrix[:3, :3] = turn * meters_per_unit
+    return matrix
+
+
+def apply(points: Array, matrix: Array) -> Array:
+    """Transform (n, 3) points by one matrix, or by a stack of m into (m, n, 3)."""
+    offset = matrix[3, :3] if matrix.ndim == 2 else matrix[:, 3:, :3]
+    return points @ matrix[..., :3, :3] + offset
+
+
+def unit(vector: ArrayLike) -> Array:
+    values = np.asarray(vector, float)
+    return values / (np.linalg.norm(values) or 1.0)
+
+
+def corners(box: Array) -> Array:
+    """The eight corners of a (2, 3) box; bit n of the index picks the high side of axis n."""
+    return box[_CORNER_SIDES, [0, 1, 2]]
+
+
+def box_of(points: Array) -> Array:
+    columns = np.ascontiguousarray(points.T)  # numpy reduces rows of three very slowly
+    return np.array([columns.min(axis=1), columns.max(axis=1)], float)
+
+
+def box_from_reach(reach: Array) -> Array:
+    """Boxes (..., 2, 3) from the reach along BOX_DIRECTIONS."""
+    return np.stack([-reach[..., :3], reach[..., 3:6]], axis=-2)
+
+
+def groups(labels: Array) -> list[tuple[int, Array]]:
+    """Each label with the positions that hold it."""
+    if len(labels) == 0:
+        return []
+    order = np.argsort(labels, kind="stable")
+    edges = [0, *(np.flatnonzero(np.diff(labels[order])) + 1).tolist(), len(labels)]
+    return [(int(labels[order[start]]), order[start:stop]) for start, stop in zip(edges, edges[1:])]
+
+
+def ramps(lengths: Array) -> Array:
+    """0, 1, ... n - 1 for each n, end to end."""
+    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)

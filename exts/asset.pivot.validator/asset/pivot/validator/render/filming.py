@@ -1,0 +1,104 @@
+"""From any renderer's frames to checked, captioned videos and the report that names them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import NamedTuple
+
+from PIL import Image
+
+from ..analysis.shots import Shot
+from ..errors import CaptureError, PivotError, describe
+from ..files import PathLike, replacing
+from ..geometry.assembly import Assembly
+from ..geometry.transforms import Array
+from ..results import AssetReport
+from .checks import capture_fault, is_blank, shows_asset
+from .cpu import CpuRenderer
+from .overlay import annotate
+from .video import write_video
+
+_TAKES = 3
+_THUMBNAIL_PX = (192, 144)
+
+
+class Clip(NamedTuple):
+    shot: Shot
+    frames: list[Array]
+
+
+class Filming:
+    """The caller renders each shot that `takes` asks for, and hands the frames to `submit`."""
+
+    def __init__(self, geometry: Assembly, report: AssetReport, shots: Sequence[Shot]) -> None:
+        self.geometry, self.report, self.shots = geometry, report, shots
+        self.clips: dict[str, Clip] = {}
+        self._fault: str | None = None
+        self._thumbnail: Image.Image | None = None
+
+    def takes(self) -> Iterator[Shot]:
+        """Each shot, again while its frames are bad."""
+        for shot in self.shots:
+            for _ in range(_TAKES):
+                yield shot
+                if shot.name in self.clips:
+                    break
+            else:
+                raise CaptureError(f"{self._fault}, {_TAKES} times running.")
+
+    def submit(self, shot: Shot, frames: Sequence[Array]) -> None:
+        is_hidden = shot.name == "tilt" and not is_blank(frames[0]) and not shows_asset(frames[0])
+        self._fault = None if is_hidden else capture_fault(frames, shot, self.geometry)
+        if is_hidden:
+            message = "The first rendered frame shows none of the asset, so its pivot could not be watched."
+            self.report = replace(self.report, status="skipped", reason="not_visible", message=message)
+        elif self._fault and self.report.reason != "not_visible":
+            return
+        if shot.name == "spin":
+            self._thumbnail = Image.fromarray(frames[0]).resize(_THUMBNAIL_PX, reducing_gap=1).convert("RGB")
+        captioned = [annotate(frame, shot, step, self.report) for frame, step in zip(frames, shot.captured_steps)]
+        self.clips[shot.name] = Clip(shot, captioned)
+
+    def shoot_on_cpu(self, before_each: Callable[[Shot], None] = lambda shot: None) -> None:
+        renderer = CpuRenderer(self.geometry)
+        for shot in self.takes():
+            before_each(shot)
+            self.submit(shot, renderer.frames(shot))
+
+    def give_up(self, error: Exception) -> None:
+        """Keep the score, and say why there is no video."""
+        self.report = self.report.without_video(describe(error))
+
+    def save(self, out: PathLike, folder: str) -> AssetReport:
+        """Write what was filmed under out/folder, and return the report with paths relative to `out`."""
+        paths = {name: f"{folder}/{name}.mp4" for name in self.clips}
+        with ThreadPoolExecutor() as threads:
+            jobs = {
+                name: threads.submit(write_video, os.path.join(out, paths[name]), clip.frames, clip.shot.duration_s)
+                for name, clip in self.clips.items()
+            }
+            if self._thumbnail:
+                paths["thumbnail"] = f"{folder}/thumbnail.jpg"
+                jobs["thumbnail"] = threads.submit(self._save_thumbnail, os.path.join(out, paths["thumbnail"]))
+        for name, job in jobs.items():
+            try:
+                job.result()
+            except PivotError as error:
+                del paths[name]
+                self.give_up(error)
+        report = self.report
+        return replace(
+            report,
+            videos={name: paths.get(name, path) for name, path in report.videos.items()},
+            thumbnail=paths.get("thumbnail", report.thumbnail),
+            origin=report.origin._replace(video=paths.get("axis", report.origin.video)),
+            chain=report.chain._replace(video=paths.get("link", report.chain.video)),
+        )
+
+    def _save_thumbnail(self, path: str) -> None:
+        assert self._thumbnail
+        with replacing(path) as temporary:
+            self._thumbnail.save(temporary, "JPEG", quality=82)

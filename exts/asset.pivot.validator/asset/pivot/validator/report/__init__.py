@@ -1,0 +1,1 @@
+"""Report files. Nothing here loads numpy or pxr."""

@@ -1,0 +1,176 @@
+"""Every setting with its default, and the TOML file that overrides them."""
+
+from __future__ import annotations
+
+import math
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, fields
+from fnmatch import fnmatchcase
+from typing import Any
+
+from .errors import SettingsError
+from .files import PathLike
+
+INTENTS = ("base", "hinge", "axle", "attachment", "keep")
+
+# name: (type, lowest, highest)
+RANGES: dict[str, tuple[type, float, float]] = {
+    "base_tolerance": (float, 0, 1),
+    "centered_tolerance": (float, 0, 1),
+    "tilt_tolerance": (float, 0, 1),
+    "spin_tolerance": (float, 0, 1),
+    "pass_threshold": (float, 0.01, 1),
+    "tilt_degrees": (float, 1, 90),
+    "tilt_steps": (int, 2, 360),
+    "spin_steps": (int, 3, 360),
+    "capture_every": (int, 1, 360),
+    "meters_per_unit": (float, 1e-9, 1e6),
+    "time_limit_s": (float, 1, 86_400),
+    "memory_limit_gb": (float, 0.25, 4096),
+    "contact_tolerance_m": (float, 1e-5, 1),
+}
+
+
+@dataclass(frozen=True)
+class Zone:
+    """A named rectangle of floor, in metres. `prims` are patterns for the objects that belong in it."""
+
+    name: str
+    min: tuple[float, float]
+    max: tuple[float, float]
+    prims: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for corner in ("min", "max"):
+            value = getattr(self, corner)
+            if not (isinstance(value, list | tuple) and len(value) == 2 and all(map(_is_number, value))):
+                raise SettingsError(f"zone {self.name!r}: {corner} must be [x, y] in metres, not {value!r}")
+            object.__setattr__(self, corner, tuple(value))
+        if not (self.min[0] < self.max[0] and self.min[1] < self.max[1]):
+            raise SettingsError(f"zone {self.name!r}: min must be less than max in both x and y")
+        object.__setattr__(self, "name", str(self.name))
+        object.__setattr__(self, "prims", _patterns(f"zone {self.name!r}: prims", self.prims))
+
+    def contains(self, low_m: Any, high_m: Any = None, slack_m: float = 0.0) -> Any:
+        """Whether a point, or the box between two corners, lies inside. Takes (3, n) arrays too."""
+        high_m = low_m if high_m is None else high_m
+        inside_x = (low_m[0] >= self.min[0] - slack_m) & (high_m[0] <= self.max[0] + slack_m)
+        return inside_x & (low_m[1] >= self.min[1] - slack_m) & (high_m[1] <= self.max[1] + slack_m)
+
+    def overlaps(self, other: Zone) -> bool:
+        """Whether the two share floor. A common edge is not an overlap."""
+        return all(self.min[axis] < other.max[axis] and other.min[axis] < self.max[axis] for axis in (0, 1))
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Tolerances are fractions of the asset's height (base, tilt) or width (centered, spin)."""
+
+    base_tolerance: float = 0.10
+    centered_tolerance: float = 0.10
+    tilt_tolerance: float = 0.05
+    spin_tolerance: float = 0.10
+    pass_threshold: float = 0.70
+    tilt_degrees: float = 45.0
+    tilt_steps: int = 30
+    spin_steps: int = 30
+    capture_every: int = 3
+    up_axis: str | None = None
+    meters_per_unit: float | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    time_limit_s: float = 300.0
+    memory_limit_gb: float = 8.0
+    contact_tolerance_m: float = 0.01
+    intents: Mapping[str, str] = field(default_factory=dict)
+    zones: tuple[Zone, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name, (kind, lowest, highest) in RANGES.items():
+            value = getattr(self, name)
+            if value is None and name == "meters_per_unit":
+                continue
+            if not (_is_number(value) and lowest <= value <= highest and (kind is float or value == int(value))):
+                noun = "a whole number" if kind is int else "a number"
+                raise SettingsError(f"{name} must be {noun} from {lowest:g} to {highest:g}, not {value!r}")
+            object.__setattr__(self, name, kind(value))
+        if self.up_axis not in (None, "Y", "Z", "y", "z"):
+            raise SettingsError(f'up_axis must be "Y" or "Z", not {self.up_axis!r}')
+        object.__setattr__(self, "up_axis", self.up_axis and self.up_axis.upper())
+        object.__setattr__(self, "include", _patterns("include", self.include))
+        object.__setattr__(self, "exclude", _patterns("exclude", self.exclude))
+        if not isinstance(self.intents, Mapping):
+            raise SettingsError('intents must be a table of "pattern" = "intent"')
+        for pattern, intent in self.intents.items():
+            if intent not in INTENTS:
+                raise SettingsError(f"the intent of {pattern!r} must be one of {', '.join(INTENTS)}, not {intent!r}")
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Settings:
+        _refuse_unknown("setting", values, cls)
+        zones = values.get("zones", ())
+        if not (isinstance(zones, list | tuple) and all(isinstance(zone, Mapping) for zone in zones)):
+            raise SettingsError("each zone must be a [[zones]] table")
+        for zone in zones:
+            _refuse_unknown("zone key", zone, Zone)
+            if missing := [key for key in ("name", "min", "max") if key not in zone]:
+                raise SettingsError(f"zone {zone.get('name', '')!r} lacks {' and '.join(missing)}")
+        return cls(**{**values, "zones": tuple(Zone(**zone) for zone in zones)})
+
+    @classmethod
+    def load(cls, path: PathLike) -> Settings:
+        """Read a TOML settings file."""
+        if sys.version_info >= (3, 11):
+            import tomllib
+        else:
+            import tomli as tomllib
+        try:
+            with open(path, encoding="utf-8-sig") as file:
+                return cls.from_dict(tomllib.loads(file.read()))
+        except OSError as error:
+            raise SettingsError(f"{path}: {error.strerror}") from error
+        except UnicodeDecodeError as error:
+            raise SettingsError(f"{path}: a TOML file must be saved as UTF-8") from error
+        except (tomllib.TOMLDecodeError, SettingsError) as error:
+            raise SettingsError(f"{path}: {error}") from error
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def intent_for(self, path: str) -> str | None:
+        """The intent of the first pattern that matches."""
+        return next((intent for pattern, intent in self.intents.items() if matches(path, [pattern])), None)
+
+
+def matches(path: str, patterns: Iterable[str]) -> bool:
+    """Whether a pattern fits the end of the path, or of one of its folders, in any letter case."""
+    text = "/" + path.replace(os.sep, "/").lower()
+    for pattern in patterns:
+        tail = "*/" + pattern.replace("\\", "/").lower().removeprefix("./").replace("**/", "*").strip("/")
+        if fnmatchcase(text, tail) or fnmatchcase(text, tail + "/*"):
+            return True
+    return False
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _patterns(name: str, value: object) -> tuple[str, ...]:
+    patterns = [value] if isinstance(value, str) else value
+    if not (isinstance(patterns, list | tuple) and all(isinstance(pattern, str) for pattern in patterns)):
+        raise SettingsError(f"{name} must be a list of patterns in quotes, not {value!r}")
+    return tuple(patterns)
+
+
+def _refuse_unknown(noun: str, keys: Iterable[str], owner: type) -> None:
+    known = [item.name for item in fields(owner)]
+    for key in keys:
+        if key not in known:
+            from difflib import get_close_matches
+
+            near = get_close_matches(key, known, n=1)
+            hint = f"did you mean {near[0]!r}?" if near else f"the known ones are {', '.join(known)}"
+            raise SettingsError(f"unknown {noun} {key!r}; {hint}")

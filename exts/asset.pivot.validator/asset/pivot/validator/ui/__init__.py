@@ -1,0 +1,1 @@
+"""The panel, written against omni.ui and a Host."""
