@@ -10,6 +10,7 @@ from pathlib import Path
 from .errors import OutputError
 
 PathLike = str | os.PathLike[str]
+USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
 
 
 @contextmanager

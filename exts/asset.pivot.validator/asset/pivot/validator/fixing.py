@@ -83,7 +83,7 @@ def fix(
         f"{'Would move' if dry_run else 'Moved'} the geometry by {point(offset_m)} relative to the pivot. "
         f"Score {before.score:.2f} -> {after.score:.2f}."
     )
-    message = " ".join([message, *move.notes])
+    message = " ".join([message, *dict.fromkeys(move.notes)])
     return replace(result, status="dry_run" if dry_run else "fixed", message=message, patch=move.patch)
 
 

@@ -8,3 +8,4 @@ MAX_INSTANCING_DEPTH = 32
 MAX_LENGTH_M = 1e12
 MAX_VARIANT_STATES = 2_000  # combinations of variants that one fix plans and measures
 MAX_AUDIT_OBJECTS = 2_000_000
+MAX_AUDIT_PAIRS = 50_000_000  # of objects near each other, seen from above

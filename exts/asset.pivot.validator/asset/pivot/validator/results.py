@@ -20,6 +20,17 @@ class Finding(NamedTuple):
     message: str
 
 
+class SceneFinding(NamedTuple):
+    code: str
+    severity: Severity
+    prim: str | None
+    message: str
+    other: str | None = None  # the prim or zone that it concerns
+    distance_m: float | None = None
+    blame: Literal["pivot", "placement"] | None = None
+    asset: str | None = None
+
+
 class Bounds(NamedTuple):
     min: Point
     max: Point
@@ -102,6 +113,7 @@ class AssetReport:
     findings: tuple[Finding, ...] = ()
     videos: Mapping[str, str | None] = field(default_factory=lambda: {"tilt": None, "spin": None})
     thumbnail: str | None = None
+    scratch_stage: str | None = None
 
     @classmethod
     def failed(cls, path: str, cause: str, reason: str = "unusable") -> AssetReport:

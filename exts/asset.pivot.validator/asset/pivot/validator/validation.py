@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -35,14 +35,11 @@ def validate(
 
     A file that cannot be used gives a report with status "error", not an exception.
     """
-    settings, path = settings or Settings(), name_of(source)
+    settings = settings or Settings()
     try:
-        with usd_session() as console:
-            stage = stage_of(source)
-            asset = read_asset(stage, prim, settings)
-        report = with_console(judge(asset, path, settings), console)
+        _, asset, report = measure(source, settings, prim)
     except AssetError as error:
-        return AssetReport.failed(path, str(error))
+        return AssetReport.failed(name_of(source), str(error))
     return report if out is None else film(asset, report, settings, out, sweep_link)
 
 
@@ -50,18 +47,18 @@ def save_scratch_stage(
     source: Source, path: PathLike, settings: Settings | None = None, *, prim: str | None = None
 ) -> None:
     """Save the scratch stage, with the sweeps as time samples."""
-    from .analysis.shots import plan_shots
-    from .usd.scratch import Scratch
-
     settings = settings or Settings()
-    with about(source), usd_session():
+    with about(source):
+        export_scratch(*measure(source, settings, prim), settings, path)
+
+
+def measure(
+    source: Source, settings: Settings, prim: str | None, name: str = ""
+) -> tuple[Usd.Stage, Asset, AssetReport]:
+    with usd_session() as console:
         stage = stage_of(source)
         asset = read_asset(stage, prim, settings)
-        report = judge(asset, name_of(source), settings)
-        if not (asset.geometry and report.checks):
-            raise AssetError(report.message)
-        refuse_to_overwrite(path, asset)
-        Scratch(asset, plan_shots(asset.geometry, report, settings)).export(path, stage)
+    return stage, asset, with_console(judge(asset, name or name_of(source), settings), console)
 
 
 def film(asset: Asset, report: AssetReport, settings: Settings, out: PathLike, sweep_link: str | None) -> AssetReport:
@@ -81,13 +78,24 @@ def film(asset: Asset, report: AssetReport, settings: Settings, out: PathLike, s
         filming.shoot_on_cpu()
     except Exception as error:  # whatever goes wrong here, the score stands
         filming.give_up(error)
-    return filming.save(out, media_folder(report.path, report.prim, report.variants))
+    return filming.save(out, media_folder(report))
 
 
-def media_folder(path: str, prim: str | None, variants: Mapping[str, str]) -> str:
+def export_scratch(stage: Usd.Stage, asset: Asset, report: AssetReport, settings: Settings, path: PathLike) -> None:
+    from .analysis.shots import plan_shots
+    from .usd.scratch import Scratch
+
+    if not (asset.geometry and report.checks):
+        raise AssetError(report.message)
+    refuse_to_overwrite(path, asset)
+    with usd_session():
+        Scratch(asset, plan_shots(asset.geometry, report, settings)).export(path, stage)
+
+
+def media_folder(report: AssetReport) -> str:
     """A folder of its own for each asset, even where file names repeat."""
-    stem = re.sub(r"[^\w.-]+", "_", os.path.splitext(os.path.basename(path))[0])[:48]
-    identity = ascii((os.path.abspath(path), prim, sorted(variants.items()))).encode()
+    stem = re.sub(r"[^\w.-]+", "_", os.path.splitext(os.path.basename(report.path))[0])[:48]
+    identity = ascii((os.path.abspath(report.path), report.prim, sorted(report.variants.items()))).encode()
     return f"videos/{stem}-{zlib.crc32(identity):08x}"
 
 

@@ -70,7 +70,9 @@ def _links_of_joints(joints: Sequence[Joint]) -> tuple[list[Link], int]:
             for other, joint in neighbours[body]:
                 if other is not None and other not in links:
                     frame = joint.frames[1]
-                    links[other] = Link(other, body, 0, as_point(frame[3, :3]), as_point(frame[joint.axis, :3]), joint.prim)
+                    links[other] = Link(
+                        other, body, 0, as_point(frame[3, :3]), as_point(frame[joint.axis, :3]), joint.prim
+                    )
                     used.add(frozenset(joint.bodies))
                     reached.append(other)
     pairs = {frozenset(joint.bodies) for joint in joints if joint.bodies[0] != joint.bodies[1]}

@@ -172,7 +172,9 @@ def _named_links(by_path: dict[str, Node]) -> dict[str, LinkName]:
     rungs = defaultdict(set)
     for name in names.values():
         rungs[name.limb].add((name.rung, name.telling))
-    limbs = {limb for limb, found in rungs.items() if len(found) > 1 and sum(t for _, t in found) >= (len(found) < 3) + 1}
+    limbs = {
+        limb for limb, found in rungs.items() if len(found) > 1 and sum(t for _, t in found) >= (len(found) < 3) + 1
+    }
     return {path: name for path, name in names.items() if name.limb in limbs or (limbs and name.limb == "base")}
 
 
@@ -198,7 +200,9 @@ def _place(name: LinkName) -> tuple[int, int]:
 def _comes_before(first: LinkName, second: LinkName) -> bool:
     if first.limb not in (second.limb, "base") or not first.side <= second.side:
         return False
-    return first.rung < second.rung or (first.limb == "arm" and _place(first) < _place(second) and first.side == second.side)
+    return first.rung < second.rung or (
+        first.limb == "arm" and _place(first) < _place(second) and first.side == second.side
+    )
 
 
 def _is_under(path: str, other: str) -> bool:

@@ -61,7 +61,9 @@ class Camera(NamedTuple):
         """(n, 3): pixel column, pixel row and depth. Points behind the camera have no useful pixel."""
         local = (points_m - self.eye_m) @ self.matrix[:3, :3].T
         scale = self.focal_px / np.maximum(-local[:, 2], 1e-6 * self.distance_m)
-        return np.stack([self.size[0] / 2 + local[:, 0] * scale, self.size[1] / 2 - local[:, 1] * scale, -local[:, 2]], 1)
+        return np.stack(
+            [self.size[0] / 2 + local[:, 0] * scale, self.size[1] / 2 - local[:, 1] * scale, -local[:, 2]], 1
+        )
 
     @property
     def pixel_to_ray(self) -> Array:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class RayTarget:
             ) from error
         if dot_size and len(surface.dots):
             surface = join([surface, _as_solids(surface.dots, dot_size)])
-        self._scene = rtcore_scene.EmbreeScene()
+        self._scene = rtcore_scene.EmbreeScene(_device())
         # Embree works in float32, so the surface is brought to the origin and to unit size first.
         self.box = box_of(surface.points) if len(surface.points) else np.zeros((2, 3))
         self._center, self._size = self.box.mean(axis=0), float(np.ptp(self.box, axis=0).max()) or 1.0
@@ -57,6 +58,13 @@ class RayTarget:
         rays = [((origins - self._center) / self._size).astype(np.float32), directions.astype(np.float32, copy=False)]
         total = len(directions) if len(origins) == 1 else len(origins)
         return [rows if len(rows) == total else np.repeat(rows, total, axis=0) for rows in rays]
+
+
+@cache
+def _device() -> Any:
+    from embreex import rtcore
+
+    return rtcore.EmbreeDevice()
 
 
 def _as_solids(dots: Array, size: float) -> Surface:

@@ -81,7 +81,6 @@ class Mesh(PointSet):
 
     def __init__(self, points: Array, counts: Array, indices: Array, holes: Array | None = None) -> None:
         self.points, self.counts, self.indices, self.holes = points, counts, indices, holes
-        self.left_handed = False
         self.trimmed = False  # whether undrawn points or faces were dropped
 
     @classmethod
@@ -93,8 +92,7 @@ class Mesh(PointSet):
         return mesh
 
     def surface(self, cell: float = 0.0) -> Surface:
-        triangles = triangulate(self.counts, self.indices)
-        return Surface(self.points, triangles[:, ::-1] if self.left_handed else triangles).simplified(cell)
+        return Surface(self.points, triangulate(self.counts, self.indices)).simplified(cell)
 
     def drawn_faces(self) -> Array:
         drawn = self.counts >= 3

@@ -23,12 +23,9 @@ class Surface(NamedTuple):
     dots: Array = NO_POINTS
 
     def repeated(self, matrices: Array) -> Surface:
-        """A copy under each matrix. Mirrored copies keep their outside out."""
+        """A copy under each matrix."""
         firsts = np.arange(len(matrices), dtype=np.int32) * len(self.points)
         triangles = self.triangles + firsts[:, None, None]
-        mirrored = np.linalg.det(matrices[:, :3, :3]) < 0
-        if mirrored.any():
-            triangles[mirrored] = triangles[mirrored][..., ::-1]
         points, dots = apply(self.points, matrices), apply(self.dots, matrices)
         return Surface(points.reshape(-1, 3), triangles.reshape(-1, 3), dots.reshape(-1, 3))
 

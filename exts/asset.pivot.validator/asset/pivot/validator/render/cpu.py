@@ -92,7 +92,9 @@ class View:
         hits = body.target.cast(apply(eye[None], to_body), rays)
         rays, normals = rays.take(hits.rays, axis=0), hits.normals
         # Light both sides: mirrored and open meshes have no outside to trust.
-        scale = np.copysign(np.sqrt(np.einsum("ij,ij->i", normals, normals)) + 1e-30, -np.einsum("ij,ij->i", normals, rays))
+        scale = np.copysign(
+            np.sqrt(np.einsum("ij,ij->i", normals, normals)) + 1e-30, -np.einsum("ij,ij->i", normals, rays)
+        )
         key, fill = (np.array([TO_LIGHT, self._to_fill]) @ to_body[:3, :3]).astype(np.float32) @ normals.T / scale
         shade = np.minimum(92 + 118 * np.maximum(key, 0) + 72 * np.abs(fill), 255).astype(np.intp)
         heights = eye[2] + hits.distances * (rays @ body.pose[:3, 2].astype(np.float32))

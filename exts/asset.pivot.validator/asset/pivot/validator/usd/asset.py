@@ -53,7 +53,11 @@ def read_asset(
 
 
 def read_and_survey(
-    stage: Usd.Stage, prim_path: str | None, settings: Settings, checkpoint: Checkpoint | None = None, time: float | None = None
+    stage: Usd.Stage,
+    prim_path: str | None,
+    settings: Settings,
+    checkpoint: Checkpoint | None = None,
+    time: float | None = None,
 ) -> tuple[Asset, Survey]:
     checkpoint = checkpoint or (lambda: None)
     frame, findings = read_frame(stage, settings)
@@ -117,7 +121,9 @@ def _structure_findings(root: Usd.Prim, survey: Survey) -> list[Finding]:
     if root.IsPseudoRoot():
         named = root.GetStage().GetRootLayer().defaultPrim
         cause = f"The default prim {named!r} does not exist" if named else "The file has no default prim"
-        message = f"{cause}, so every root prim was measured. Set defaultPrim, or a plain reference to it will be empty."
+        message = (
+            f"{cause}, so every root prim was measured. Set defaultPrim, or a plain reference to it will be empty."
+        )
         findings.append(Finding("no_default_prim", "warning", None, message))
     if survey.pivot_ops:
         others = f" {len(survey.pivot_ops) - 1:,} more prims have one." if len(survey.pivot_ops) > 1 else ""

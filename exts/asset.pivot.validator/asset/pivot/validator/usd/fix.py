@@ -50,7 +50,7 @@ class PivotMove:
             planner = MovePlanner(current, asset, survey, offset_m, in_scene=prim is not None)
             sets = shaping_sets(survey.prims.values())
             plans.append(({set_id: selected for set_id, (selected, _) in sets.items()}, planner.plan(checkpoint)))
-            self.notes += [note for note in planner.notes if note not in self.notes]
+            self.notes += planner.notes
             self._before.append((choices, self._measure(current, read)))
             states += further_choices(choices, sets)
             check_state_count(len(states))

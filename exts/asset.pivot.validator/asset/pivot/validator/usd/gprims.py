@@ -71,7 +71,6 @@ def _mesh(prim: Usd.Prim, authored: Container[str], time: Usd.TimeCode, points: 
     if counts is None or indices is None:
         return None
     mesh = Mesh(points, counts, indices, read_array(prim, "holeIndices", time) if "holeIndices" in authored else None)
-    mesh.left_handed = _value(prim, "orientation", authored, time, None) == "leftHanded"
     if (mesh.holes is not None or 0 <= counts[0] < 3) and not mesh.drawn_faces().any():
         return None
     return mesh

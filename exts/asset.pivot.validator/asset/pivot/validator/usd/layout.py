@@ -124,6 +124,17 @@ def define_camera(stage: Usd.Stage, prim_path: str, fov_deg: float, aspect: floa
     return camera
 
 
+def define_ground(stage: Usd.Stage, prim_path: str, half_sides: Sequence[float], z: float) -> UsdGeom.Mesh:
+    corners = [(x * half_sides[0], y * half_sides[1], z) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
+    ground = UsdGeom.Mesh.Define(stage, prim_path)
+    ground.CreatePointsAttr(corners)
+    ground.CreateExtentAttr(corners[::2])
+    ground.CreateFaceVertexCountsAttr([4])
+    ground.CreateFaceVertexIndicesAttr([0, 1, 2, 3])
+    ground.CreateSubdivisionSchemeAttr("none")
+    return ground
+
+
 def bake_waypoints(prim: Usd.Prim, waypoints: Iterable[Waypoint]) -> None:
     """Replace a prim's position and rotation with time samples, keep its scale, and widen the stage's range."""
     waypoints, stage = list(waypoints), prim.GetStage()

@@ -56,7 +56,7 @@ def load_findings(root: Usd.Prim, survey: Survey, checkpoint: Checkpoint | None)
 
 def warning_findings(console_messages: Iterable[str]) -> list[Finding]:
     """Composition errors, which OpenUSD also prints, already have findings of their own."""
-    texts = dict.fromkeys(" ".join(text.split()) for text in console_messages if "stage on stage" not in text)
+    texts = dict.fromkeys(" ".join(text.split()) for text in console_messages if " on stage @" not in text)
     return [Finding("usd_warning", "info" if "deprecated" in text else "warning", None, text) for text in texts]
 
 

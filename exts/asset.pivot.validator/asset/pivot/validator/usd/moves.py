@@ -94,7 +94,9 @@ class MovePlanner:
 
     def _move_frames(self, anchors: dict[str, Gf.Vec3d], checkpoint: Checkpoint) -> None:
         resets = set(self._survey.resets)
-        on_the_way = {str(above) for path in [*anchors, *resets] for above in Sdf.Path(parent(path) or "/").GetPrefixes()}
+        on_the_way = {
+            str(above) for path in [*anchors, *resets] for above in Sdf.Path(parent(path) or "/").GetPrefixes()
+        }
         pending = [(self._root, _ZERO)]
         while pending:
             checkpoint()
@@ -126,7 +128,9 @@ class MovePlanner:
         if f"!invert!{_TRANSLATE}" in ops:
             raise FixError(f"{prim.GetPath()} uses its translate op as a pivot, so it cannot take an offset.")
         if _TRANSLATE in ops:
-            outer = UsdGeom.Xformable(prim).GetOrderedXformOps()[: ops.index(_TRANSLATE)] if ops[0] != _TRANSLATE else []
+            outer = (
+                UsdGeom.Xformable(prim).GetOrderedXformOps()[: ops.index(_TRANSLATE)] if ops[0] != _TRANSLATE else []
+            )
             self._shift(prim, _TRANSLATE, move, frame, outer, fallback=_ZERO)
         elif ops[:1] == [_TRANSFORM]:
             self._shift(prim, _TRANSFORM, move, frame, fallback=Gf.Matrix4d(1))
@@ -175,11 +179,17 @@ class MovePlanner:
             stale |= stale_containers(self._survey, self._asset.geometry.transformed(self._to_stage))
         for (path, name), box in stale.items():
             prim = self._survey.prims[path]
-            if not prim.IsInstanceProxy():
-                self.patch[path, name] = Value(Sdf.ValueTypeNames.Float3Array, Vt.Vec3fArray.FromNumpy(box))
-                if (times := prim.GetAttribute("points").GetTimeSamples()) and name == "extent":
-                    samples = {t: UsdGeom.Boundable.ComputeExtentFromPlugins(UsdGeom.Boundable(prim), t) for t in times}
-                    self.patch[path, name] = Value(Sdf.ValueTypeNames.Float3Array, None, samples)
+            if prim.IsInstanceProxy():  # it can only be corrected where it is authored
+                spec = prim.GetAttribute(name).GetPropertyStack(self._time)[0]
+                if spec.layer != self._stage.GetRootLayer():
+                    self.notes.append(f"A stale extent remains in {spec.layer.GetDisplayName()}, which is instanced.")
+                    continue
+                path = str(spec.path.GetPrimOrPrimVariantSelectionPath())
+            times = prim.GetAttribute("points").GetTimeSamples() if name == "extent" else []
+            samples = {
+                time: UsdGeom.Boundable.ComputeExtentFromPlugins(UsdGeom.Boundable(prim), time) for time in times
+            }
+            self.patch[path, name] = Value(Sdf.ValueTypeNames.Float3Array, Vt.Vec3fArray.FromNumpy(box), samples)
 
     def _joints(self) -> list[Usd.Prim]:
         """The asset's joints, and those elsewhere on the stage that hold a part of it."""
@@ -234,7 +244,11 @@ class MovePlanner:
         self.patch[key] = Value(
             type_name,
             _plus(default, amount(_DEFAULT)),
-            {float(time): _plus(value, amount(Usd.TimeCode(time))) for time, value in samples.items() if value is not None},
+            {
+                float(time): _plus(value, amount(Usd.TimeCode(time)))
+                for time, value in samples.items()
+                if value is not None
+            },
         )
 
     def _in_frame(self, move: Gf.Vec3d, frame: Usd.Prim | None, ops: Sequence[UsdGeom.XformOp], time: Any) -> Gf.Vec3d:

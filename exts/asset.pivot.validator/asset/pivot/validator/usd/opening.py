@@ -86,7 +86,9 @@ def read_frame(stage: Usd.Stage, settings: Settings) -> tuple[StageFrame, list[F
         message = f"upAxis is not authored, so {up_axis} is taken as up. Author it, or give --up-axis."
         findings.append(Finding("up_axis_unauthored", "warning", None, message))
     if not (settings.meters_per_unit or stage.HasAuthoredMetadata("metersPerUnit")):
-        message = "metersPerUnit is not authored, so units are taken as centimetres. Author it, or give --meters-per-unit."
+        message = (
+            "metersPerUnit is not authored, so units are taken as centimetres. Author it, or give --meters-per-unit."
+        )
         findings.append(Finding("units_unauthored", "warning", None, message))
     has_start = stage.HasAuthoredMetadata("startTimeCode")
     time = Usd.TimeCode(stage.GetStartTimeCode()) if has_start else Usd.TimeCode.EarliestTime()

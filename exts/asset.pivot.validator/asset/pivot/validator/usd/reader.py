@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -38,6 +38,10 @@ class Inherited(NamedTuple):
     purpose: str = "default"
     collides: bool = False
     poser: Poser | None = None
+    nesting: int = 0  # instances around the prim
+
+    def nested(self) -> Inherited:
+        return self._replace(poser=None, nesting=self.nesting + 1)
 
 
 class Survey:
@@ -73,6 +77,19 @@ class Parts:
         return _drawable(Assembly.of(self.shapes, matrices, self.paths), self.paths.__getitem__)
 
 
+class InstanceNames(Sequence[str]):
+    """ "/Instancer[7]" for each instance that is drawn, made when asked for."""
+
+    def __init__(self, instancer: str, numbers: Array) -> None:
+        self._instancer, self._numbers = instancer, numbers
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __getitem__(self, part: Any) -> Any:
+        return f"{self._instancer}[{self._numbers[part]}]"
+
+
 class GeometryReader:
     """Reads subtrees of one stage. Call `finish` before using their geometry."""
 
@@ -83,7 +100,7 @@ class GeometryReader:
         self._prototypes: dict[tuple[Sdf.Path, Inherited], dict[str, Assembly]] = {}
         self._read_in_place: set[tuple[Sdf.Path, Inherited]] = set()
         self._unsettled: list[Mesh] = []
-        self._unsettled_indices = self._points = self._nesting = 0
+        self._unsettled_indices = self._points = 0
         self._unshareable = 0  # counts prims whose place depends on more than their instance's matrix
         self._shapes: list[tuple[str, Shape, str | None]] = []
 
@@ -92,6 +109,21 @@ class GeometryReader:
         parent = root.GetParent()
         matrix = self.xforms.GetLocalToWorldTransform(parent) if parent else IDENTITY
         return self._walk([root], matrix, self._inherited_from(parent))
+
+    def read_contents(self, prim: Usd.Prim) -> tuple[Assembly | None, bool]:
+        """What a prim draws, in its own frame, and whether a copy of the prim elsewhere would draw the same."""
+        world, before = self.xforms.GetLocalToWorldTransform(prim), len(self.survey.resets)
+        roles = self._walk([prim], None, self._inherited_from(prim.GetParent()))
+        resets = set(self.survey.resets[before:])
+        if resets and world.GetDeterminant3():
+            roles = {role: parts.transformed(np.array(world.GetInverse())) for role, parts in self.read(prim).items()}
+        return roles.get(DRAWN) or roles.get(PROXY), not resets
+
+    def faults(self) -> list[tuple[str, str]]:
+        """The drawn prims read since the last call that cannot be used, with the cause."""
+        self._settle()
+        shapes, self._shapes = self._shapes, []
+        return [(path, shape.fault) for path, shape, role in shapes if shape.fault and role]
 
     def finish(self, roles: dict[str, Assembly]) -> Assembly | None:
         """Check everything read, and return what counts as drawn."""
@@ -108,9 +140,9 @@ class GeometryReader:
             raise AssetError(f"it draws {drawn.count:,} instances; the limit is {limits.MAX_INSTANCES:,}.")
         return drawn
 
-    def _walk(self, tops: list[Usd.Prim], matrix: Gf.Matrix4d, inherited: Inherited) -> dict[str, Assembly]:
-        self._nesting += 1
-        if self._nesting > limits.MAX_INSTANCING_DEPTH:
+    def _walk(self, tops: list[Usd.Prim], matrix: Gf.Matrix4d | None, inherited: Inherited) -> dict[str, Assembly]:
+        """`matrix` places the parent of the tops; with None, the result is in the top prim's own frame."""
+        if inherited.nesting > limits.MAX_INSTANCING_DEPTH:
             raise AssetError(
                 f"{tops[0].GetPath()} instances itself, or is more than {limits.MAX_INSTANCING_DEPTH} instances deep."
             )
@@ -136,17 +168,24 @@ class GeometryReader:
                     parts[role].add(assembly, matrix, path)
             elif children := prim.GetFilteredChildren(which):
                 pending += [(child, matrix, inherited, depth + 1) for child in reversed(children)]
-        self._nesting -= 1
         return {role: assembly for role, found in parts.items() if (assembly := found.assemble())}
 
     def _enter(
-        self, prim: Usd.Prim, path: str, type_name: str, authored: list[str], matrix: Gf.Matrix4d, state: Inherited
+        self,
+        prim: Usd.Prim,
+        path: str,
+        type_name: str,
+        authored: list[str],
+        matrix: Gf.Matrix4d | None,
+        state: Inherited,
     ) -> tuple[Gf.Matrix4d, Inherited]:
         """Apply what the prim itself says to what it inherits."""
         survey = self.survey
         survey.prims[path] = prim
         survey.by_type[type_name].append(prim)
-        if "xformOpOrder" in authored:
+        if matrix is None:
+            matrix = IDENTITY
+        elif "xformOpOrder" in authored:
             local, resets = self._local_transform(prim, type_name)
             matrix = local if resets else local * matrix
             if resets:
@@ -245,7 +284,7 @@ class GeometryReader:
         key = (instance.GetPrototype().GetPath(), state)
         if key not in self._prototypes and key not in self._read_in_place and state.poser is None:
             before = self._unshareable
-            roles = self._walk(instance.GetFilteredChildren(which), IDENTITY, state)
+            roles = self._walk(instance.GetFilteredChildren(which), IDENTITY, state.nested())
             if self._unshareable == before:
                 self._prototypes[key] = roles
             else:
@@ -274,7 +313,8 @@ class GeometryReader:
             keep = shown & has_role[prototype_ids]
             some = slice(None) if keep.all() else keep
             shapes = [roles[role] for roles in prototypes if role in roles]
-            assembly = Assembly(shapes, (has_role.cumsum() - 1)[prototype_ids[some]], matrices[some])
+            shape_ids = (has_role.cumsum() - 1)[prototype_ids[some]]
+            assembly = Assembly(shapes, shape_ids, matrices[some], InstanceNames(str(path), np.flatnonzero(keep)))
             assemblies[role] = _drawable(assembly, lambda _: path)
         return {role: assembly for role, assembly in assemblies.items() if assembly}
 
@@ -284,7 +324,7 @@ class GeometryReader:
             message = f"Its prototype {target} is not on the stage."
             self.survey.findings.append(Finding("not_loaded", "error", str(instancer.GetPath()), message))
             return {}
-        key = (target, state._replace(poser=None))
+        key = (target, state.nested())
         if key not in self._prototypes:
             before = self._unshareable
             self._prototypes[key] = self._walk([prototype], IDENTITY, key[1]) if prototype.IsActive() else {}

@@ -62,9 +62,7 @@ def read_joints(survey: Survey, to_asset_m: Array, checkpoint: Checkpoint) -> li
     return joints
 
 
-def read_nodes(
-    root: Usd.Prim, survey: Survey, to_asset_m: Array, checkpoint: Checkpoint
-) -> list[Node]:
+def read_nodes(root: Usd.Prim, survey: Survey, to_asset_m: Array, checkpoint: Checkpoint) -> list[Node]:
     """Prims that a name, an animation or a run of nested transforms marks as possible links, in stage order."""
     moving = any(layer.ListAllTimeSamples() for layer in root.GetStage().GetUsedLayers())
     nested = _nested_runs(str(prim.GetPath()) for prim in survey.by_type.get("Xform", ()))

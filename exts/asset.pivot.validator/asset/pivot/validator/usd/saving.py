@@ -14,11 +14,9 @@ from pathlib import Path
 from pxr import Ar, Sdf, Usd, UsdUtils
 
 from ..errors import OutputError
-from ..files import PathLike, replacing
+from ..files import USD_SUFFIXES, PathLike, replacing
 from .layout import relative_to
 from .patch import Patch, apply_patch
-
-USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
 
 
 def patched_stage(stage: Usd.Stage, patch: Patch) -> Usd.Stage:

@@ -14,7 +14,7 @@ from ..files import PathLike, replacing
 from ..geometry.camera import Camera, aim_rotation
 from ..geometry.transforms import Array, to_metres_z_up
 from .asset import Asset
-from .layout import Waypoint, bake_waypoints, define_camera, new_stage, reference_asset, relative_to
+from .layout import Waypoint, bake_waypoints, define_camera, define_ground, new_stage, reference_asset, relative_to
 
 GROUND, ORANGE, MARKER = (0.8, 0.8, 0.8), (0.9, 0.2, 0.0), (0.02, 0.15, 0.9)
 _SLOW = 1e6  # slows the asset's own animation to a standstill
@@ -119,14 +119,8 @@ class Scratch:
         define_camera(stage, self.camera_path, camera.fov_deg, aspect, camera.distance_m * units_per_m).AddTransformOp()
         self.show(self._shots[0], None)
 
-        ground = UsdGeom.Mesh.Define(stage, f"{scene}/Ground")
-        z = -0.1 * camera.pixel_m  # a rug at zero would flicker against it
-        corners = [(x * reach_m, y * reach_m, z) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
-        ground.CreatePointsAttr(corners)
-        ground.CreateExtentAttr(corners[::2])
-        ground.CreateFaceVertexCountsAttr([4])
-        ground.CreateFaceVertexIndicesAttr([0, 1, 2, 3])
-        ground.CreateSubdivisionSchemeAttr("none")
+        # A little below zero, or a rug would flicker against it.
+        ground = define_ground(stage, f"{scene}/Ground", (reach_m, reach_m), -0.1 * camera.pixel_m)
         assert self._asset.geometry
         is_buried = self._asset.geometry.box[:, 2].mean() < 0  # an opaque ground would hide it
         self._paint(ground.GetPrim(), "Ground", GROUND, 0.5 if is_buried else 1.0)

@@ -1,0 +1,88 @@
+"""The command line's grammar."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import replace
+
+from ..analysis.targets import TARGET_HELP
+from ..settings import INTENTS, Settings
+from ..version import VERSION
+
+DEFAULT_OUT = "pivot-report"
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="pivot-validator",
+        description="Check, show and fix the pivot of USD assets.",
+        epilog="Exit codes: 0 done; 1 something needs attention, under --strict; 2 a wrong call or an unusable file.",
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+        sub.add_argument("--settings", metavar="FILE", help="a TOML settings file")
+        sub.add_argument("--up-axis", metavar="Y|Z", help="override the file's upAxis")
+        sub.add_argument("--meters-per-unit", type=float, metavar="M", help="override the file's metersPerUnit")
+        return sub
+
+    validate = command("validate", "score assets and film their sweeps")
+    fix = command("fix", "move the pivot of an asset, or of the assets in a folder")
+    declare = command("declare", "store in an asset what its origin is for")
+    lineup = command("lineup", "stand assets side by side at true scale")
+    audit = command("audit", "find floating, sunk, clashing and mis-scaled objects in a scene")
+    panel = command("panel", "open the panel without Isaac Sim")
+
+    for sub in (validate, lineup):
+        sub.add_argument("paths", nargs="+", metavar="PATH", help="files or folders")
+    fix.add_argument("asset", metavar="ASSET", help="a file or a folder")
+    declare.add_argument("asset", metavar="ASSET")
+    declare.add_argument("intent", choices=[*INTENTS, "none"])
+    audit.add_argument("scene", metavar="SCENE")
+    panel.add_argument("asset", nargs="?", metavar="ASSET")
+    for sub in (validate, lineup, audit):
+        sub.add_argument("--out", default=DEFAULT_OUT, metavar="DIR", help="where results go (default: %(default)s)")
+        sub.add_argument("--strict", action="store_true", help="exit 1 if anything needs attention")
+        sub.add_argument("--json", action="store_true", help="print the JSON, and the summary on standard error")
+    for sub in (validate, lineup, fix):
+        sub.add_argument("--include", action="append", metavar="PATTERN", help="in folders, only these files")
+        sub.add_argument("--exclude", action="append", metavar="PATTERN", help="in folders, not these files")
+    for sub in (validate, fix, declare):
+        sub.add_argument("--prim", metavar="PATH", help="this prim, about its own origin, not the default prim")
+    for sub in (fix, declare):
+        where = sub.add_mutually_exclusive_group()
+        where.add_argument("--out", metavar="FILE", help="write here, and leave the original alone")
+        where.add_argument("--in-place", action="store_true", help="change the file, and keep a .bak copy")
+
+    validate.add_argument("--no-video", action="store_true", help="score only")
+    validate.add_argument(
+        "--capture-every", type=int, metavar="N", help="film every Nth step; 1 is smooth (default: 3)"
+    )
+    validate.add_argument("--jobs", type=_positive, metavar="N", help="worker processes (default: all cores)")
+    validate.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
+    validate.add_argument("--variants", metavar="SET", help="check every variant of this variant set")
+    validate.add_argument("--sweep-link", metavar="LINK", help="also film this link and what follows it")
+    validate.add_argument(
+        "--save-stage", action="store_true", help="also save each scratch stage, to scrub in a viewer"
+    )
+    validate.add_argument("--junit", metavar="FILE", help="also write JUnit XML")
+    validate.add_argument("--csv", metavar="FILE", help="also write CSV")
+    fix.add_argument("--to", default="base", metavar="TARGET", help=f"{TARGET_HELP} (default: base)")
+    fix.add_argument("--dry-run", action="store_true", help="print the offset, and write nothing")
+    fix.add_argument("--all", action="store_true", help="in a folder, also move intentional origins and robots")
+    return parser
+
+
+def settings_from(arguments: argparse.Namespace) -> Settings:
+    """The settings file, then the flags over it."""
+    settings = Settings.load(arguments.settings) if arguments.settings else Settings()
+    names = ("up_axis", "meters_per_unit", "capture_every", "include", "exclude")
+    return replace(settings, **{name: value for name in names if (value := getattr(arguments, name, None)) is not None})
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be 1 or more, not {text}")
+    return int(text)

@@ -1,0 +1,180 @@
+"""Parse, call, print. Each command imports only what it needs."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn, TextIO
+
+from ..errors import PivotError, SettingsError, describe
+from ..files import write_text
+from ..settings import Settings
+from .arguments import build_parser, settings_from
+from .console import ProgressBar, print_audit, print_report
+
+OK, ATTENTION, ERROR, INTERRUPTED = 0, 1, 2, 130
+
+
+def run() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our products are too small to gain from threads
+    try:
+        code = main()
+        sys.stdout.flush()
+    except BrokenPipeError:  # as with `| head`
+        code = OK
+    os._exit(code)  # everything is written; taking a large stage apart would only cost time
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    commands = {"validate": _validate, "fix": _fix, "declare": _declare, "lineup": _lineup, "audit": _audit}
+    try:
+        return commands.get(arguments.command, _panel)(arguments, settings_from(arguments))
+    except (PivotError, MemoryError) as error:
+        print(f"pivot-validator: {describe(error)}", file=sys.stderr)
+        return ERROR
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _validate(arguments: Namespace, settings: Settings) -> int:
+    from ..batch.library import validate_library
+
+    result = validate_library(
+        arguments.paths,
+        settings,
+        out=arguments.out,
+        video=not arguments.no_video,
+        jobs=arguments.jobs,
+        prim=arguments.prim,
+        variant_set=arguments.variants,
+        sweep_link=arguments.sweep_link,
+        save_stage=arguments.save_stage,
+        scheduler=arguments.scheduler,
+        progress=ProgressBar(),
+    )
+    if arguments.junit or arguments.csv:
+        from ..report.tables import to_csv, to_junit
+
+        for path, convert in ((arguments.junit, to_junit), (arguments.csv, to_csv)):
+            if path:
+                write_text(path, convert(result.report))
+    stream = _summary_stream(arguments, result.report)
+    print_report(result.report, stream)
+    if result.reused:
+        print(f"Unchanged since the last run: {result.reused:,}.", file=stream)
+    print(f"Report: {os.path.join(arguments.out, 'report.html')}", file=stream)
+    return _exit_code(result.report["summary"], arguments)
+
+
+def _fix(arguments: Namespace, settings: Settings) -> int:
+    from ..analysis.targets import parse_target
+
+    source, out, target = arguments.asset, arguments.out, parse_target(arguments.to)
+    if not (out or arguments.in_place or arguments.dry_run):
+        raise SettingsError("Give --out, --in-place or --dry-run.")
+    is_folder = os.path.isdir(source)
+    jobs, code = {source: out}, OK
+    if is_folder:
+        from ..batch.library import validate_library
+
+        jobs = {}
+        for entry in validate_library(source, settings, prim=arguments.prim, progress=ProgressBar()).report["assets"]:
+            if entry["status"] == "error":  # it may be one that crashes OpenUSD
+                print(entry["message"], file=sys.stderr)
+                code = ERROR
+            elif entry["reason"] == "not_visible":
+                print(f"{entry['path']}: Left alone: nothing is drawn.")
+            else:
+                jobs[entry["path"]] = out and os.path.join(out, os.path.relpath(entry["path"], source))
+    from ..fixing import fix
+
+    for path, destination in jobs.items():
+        try:
+            result = fix(
+                path,
+                target,
+                out=destination,
+                in_place=arguments.in_place,
+                dry_run=arguments.dry_run,
+                prim=arguments.prim,
+                settings=settings,
+                spare_intentional=is_folder and not arguments.all,
+            )
+        except PivotError as error:
+            print(f"pivot-validator: {error}", file=sys.stderr)
+            code = ERROR
+        else:
+            wrote = f" Wrote {result.written}." if result.written and not result.backup else ""
+            print(f"{path}: {result.message}{wrote}" + (f" Backup: {result.backup}" if result.backup else ""))
+    return code
+
+
+def _declare(arguments: Namespace, settings: Settings) -> int:
+    from ..fixing import declare_intent
+    from ..validation import validate
+
+    intent = None if arguments.intent == "none" else arguments.intent
+    backup = declare_intent(
+        arguments.asset, intent, out=arguments.out, in_place=arguments.in_place, prim=arguments.prim
+    )
+    path = arguments.out or arguments.asset
+    origin = validate(path, settings, prim=arguments.prim).origin
+    outcome = "The geometry agrees." if origin.confirmed else f"The geometry disagrees. {origin.evidence}"
+    said = f"Declared {intent}. {outcome}" if intent else "The intent is cleared."
+    print(f"{path}: {said}" + (f" Backup: {backup}" if backup else ""))
+    return OK
+
+
+def _lineup(arguments: Namespace, settings: Settings) -> int:
+    from ..lineup import line_up
+
+    report = line_up(arguments.paths, arguments.out, settings, progress=ProgressBar())
+    stream = _summary_stream(arguments, report)
+    print_report(report, stream)
+    print(f"Stage: {os.path.join(arguments.out, 'lineup.usda')}", file=stream)
+    print(f"Pictures: {os.path.join(arguments.out, 'lineup.html')}", file=stream)
+    return _exit_code(report["summary"], arguments)
+
+
+def _audit(arguments: Namespace, settings: Settings) -> int:
+    import gc
+
+    from ..auditing import audit
+
+    gc.disable()  # one pass that makes many objects and keeps them all
+    result = audit(arguments.scene, settings, out=arguments.out)
+    stream = _summary_stream(arguments, result)
+    if result["status"] == "error":
+        raise PivotError(result["message"])
+    print_audit(result, stream)
+    print(f"Report: {os.path.join(arguments.out, 'audit.html')}", file=stream)
+    is_flagged = any(finding["severity"] != "info" for finding in result["findings"])
+    return ATTENTION if arguments.strict and is_flagged else OK
+
+
+def _panel(arguments: Namespace, settings: Settings) -> int:
+    from ..ui.standalone import run_panel
+
+    run_panel(arguments.asset, settings)
+    return OK
+
+
+def _summary_stream(arguments: Namespace, document: Mapping[str, Any]) -> TextIO:
+    if not arguments.json:
+        return sys.stdout
+    from ..report.document import to_json
+
+    sys.stdout.write(to_json(document))
+    return sys.stderr
+
+
+def _exit_code(summary: Mapping[str, Any], arguments: Namespace) -> int:
+    if not summary["complete"]:
+        print("Interrupted. Run the same command to go on from here.", file=sys.stderr)
+        return INTERRUPTED
+    return ERROR if summary["error"] else ATTENTION if arguments.strict and summary["needs_attention"] else OK

@@ -1,0 +1,53 @@
+"""Our checks as a rule of NVIDIA's Asset Validator, which finds this module through an entry point."""
+
+from __future__ import annotations
+
+from pxr import Usd
+from usd_validation_nvidia import BaseRuleChecker, CategoryRuleRegistry, Suggestion, register_rule
+
+
+class AssetPivotChecker(BaseRuleChecker):
+    """An asset placed by its origin neither floats nor sinks, unless that origin is declared and confirmed."""
+
+    def CheckStage(self, stage: Usd.Stage) -> None:
+        from .report.entries import is_intended
+        from .validation import validate
+
+        report = validate(stage)
+        root = stage.GetDefaultPrim() or stage
+        if report.status == "error":
+            self._AddError(message=report.message, at=root)
+        elif report.reason == "below_threshold" and not is_intended(report.to_dict()):
+            origin = report.origin
+            if not (origin.declared or origin.axis or origin.kind == "attachment"):
+                self._AddFailedCheck(message=report.message, at=root, suggestion=_suggestion(stage))
+            else:  # --fix applies every suggestion unasked, and this origin looks meant
+                self._AddWarning(message=f"{report.message} {origin.evidence}", at=root)
+        elif report.reason == "incomplete":
+            self._AddFailedCheck(message=report.message, at=root)
+        elif report.reason == "not_visible":
+            self._AddInfo(message=report.message, at=root)
+        for finding in report.findings:
+            add = self._AddInfo if finding.severity == "info" else self._AddWarning
+            add(message=finding.message, at=(finding.prim and stage.GetPrimAtPath(finding.prim)) or root)
+
+
+class Plugin:
+    def on_startup(self) -> None:
+        register_rule("Pivot")(AssetPivotChecker)
+
+    def on_shutdown(self) -> None:
+        CategoryRuleRegistry().remove(AssetPivotChecker)
+
+
+def _suggestion(stage: Usd.Stage) -> Suggestion:
+    return Suggestion(callable=_move_pivot, message="Move the pivot to the bottom centre.", at=[stage.GetRootLayer()])
+
+
+def _move_pivot(stage: Usd.Stage, location: object) -> None:
+    from .fixing import fix
+
+    fix(stage, "base")
+
+
+plugin = Plugin()

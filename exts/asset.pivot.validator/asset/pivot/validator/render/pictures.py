@@ -1,0 +1,99 @@
+"""Still pictures: a labelled line-up, and the occupancy map."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from ..files import PathLike, replacing
+from ..geometry.camera import Camera
+from ..geometry.transforms import Array
+from ..phrases import length
+from ..scene.building import Occupancy
+from ..settings import Zone
+from .cpu import RED, SLATE, Body, View
+from .floor import grid_spacing_m
+from .overlay import BAD, BAR_PX, BLUE, DIM, GOOD, INK, WHITE, lettering, mark_pivot, write
+
+_MAP_PX = 1000
+_MAX_MARKS = 500
+
+
+class Label(NamedTuple):
+    at_m: Array
+    name: str
+    detail: str
+    is_fine: bool
+
+
+def labelled_picture(bodies: Sequence[Body], camera: Camera, labels: Sequence[Label], caption: str) -> Image.Image:
+    """Labels come in order of importance: one that would cover another is left out."""
+    image = Image.fromarray(View(camera).render(bodies)).copy()
+    draw, taken = ImageDraw.Draw(image), []
+    pixels = camera.project(np.array([label.at_m for label in labels]).reshape(-1, 3))
+    shown = [(label, x, y) for label, (x, y, depth) in zip(labels[:_MAX_MARKS], pixels) if depth > 0]
+    for _, x, y in shown:
+        if 10 < x < image.width - 10 and 10 < y < image.height - 10:
+            mark_pivot(image, np.array([x, y]), 16)
+    for label, x, y in shown:
+        half = max(lettering(label.name, 15).width, lettering(label.detail, 13).width) / 2 + 5
+        for top in (y + 14, y + 54):
+            box = (x - half, top, x + half, top + 37)
+            if not any(box[0] < o[2] and o[0] < box[2] and box[1] < o[3] and o[1] < box[3] for o in taken):
+                taken.append(box)
+                draw.line((x, y + 6, x, top), INK)
+                draw.rounded_rectangle(box, 4, INK)
+                write(image, label.name, (x, top + 10), WHITE, 15, align=0.5)
+                write(image, label.detail, (x, top + 27), GOOD if label.is_fine else BAD, 13, align=0.5)
+                break
+    _caption(image, caption, f"grid {length(grid_spacing_m(camera))}")
+    return image
+
+
+def occupancy_map(occupancy: Occupancy, zones: Sequence[Zone], faults_m: Array, caption: str) -> Image.Image:
+    """Seen from above, with +Y up. `faults_m` holds the boxes of objects with a finding."""
+    palette = np.array([INK, (90, 94, 99), (226, 229, 226), SLATE], np.uint8)
+    levels = occupancy.floor.astype(int) + occupancy.usable + (occupancy.usable & occupancy.occupied)
+    zoom = _MAP_PX / max(levels.shape)
+    size = (max(round(levels.shape[0] * zoom), 1), max(round(levels.shape[1] * zoom), 1))
+    image = Image.new("RGBA", (max(size[0], 640) + 32, size[1] + 2 * BAR_PX + 24), INK)
+    image.paste(Image.fromarray(palette[levels.T[::-1]]).resize(size, Image.Resampling.NEAREST), (16, BAR_PX + 12))
+    draw = ImageDraw.Draw(image)
+
+    def rectangle(low_m: Sequence[float], high_m: Sequence[float], grow: int) -> tuple[float, float, float, float]:
+        pixels = (np.array([low_m[:2], high_m[:2]]) - occupancy.corner_m) / occupancy.cell_m * zoom
+        (left, bottom), (right, top) = pixels.clip(-10, np.array(size) + 10)
+        return (
+            16 + left - grow,
+            BAR_PX + 12 + size[1] - top - grow,
+            16 + right + grow,
+            BAR_PX + 12 + size[1] - bottom + grow,
+        )
+
+    for zone in zones:
+        box = rectangle(zone.min, zone.max, 0)
+        draw.rectangle(box, outline=BLUE, width=2)
+        write(image, zone.name, (box[0] + 6, box[1] + 13), BLUE, 16)
+    for low, high in faults_m[:_MAX_MARKS]:
+        draw.rectangle(rectangle(low, high, 3), outline=RED, width=2)
+    _caption(image, caption, " x ".join(length(cells * occupancy.cell_m) for cells in levels.shape))
+    x = 16.0
+    for name, colour in (("free", (226, 229, 226)), ("occupied", SLATE), ("zone", BLUE), ("finding", RED)):
+        draw.rectangle((x, image.height - 24, x + 14, image.height - 10), colour)
+        write(image, name, (x + 20, image.height - 17), DIM, 15)
+        x += lettering(name, 15).width + 44
+    return image
+
+
+def save_picture(image: Image.Image, path: PathLike) -> None:
+    with replacing(path) as temporary:
+        image.convert("RGB").save(temporary, compress_level=3)
+
+
+def _caption(image: Image.Image, left: str, right: str) -> None:
+    ImageDraw.Draw(image).rectangle((0, 0, image.width, BAR_PX), INK)
+    write(image, left, (16, BAR_PX / 2), WHITE, 17)
+    write(image, right, (image.width - 16, BAR_PX / 2), DIM, 15, align=1)

@@ -1,0 +1,106 @@
+"""Questions about real surfaces, asked of many objects at once."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..errors import AssetError
+from ..geometry.assembly import Assembly
+from ..geometry.rays import RayTarget
+from ..geometry.transforms import BOX_DIRECTIONS, Array, groups, ramps
+from ..limits import MAX_AUDIT_PAIRS
+
+_MAX_CROSSINGS = 12
+_UP_FIRST = BOX_DIRECTIONS[[5, 0, 3, 1, 4, 2]]
+
+
+class Prober:
+    """One tree for each distinct shape; rays are carried into each object's own frame."""
+
+    def __init__(self, objects: Assembly) -> None:
+        self._objects = objects
+        self._targets: dict[int, RayTarget] = {}
+        matrices = objects.matrices.copy()
+        flat = np.abs(np.linalg.det(matrices)) < 1e-30
+        matrices[flat, :3, :3] += 1e-7 * np.eye(3)
+        self.to_own = np.linalg.inv(matrices)
+
+    def cast(self, objects: Array, origins: Array, directions: Array) -> Array:
+        """How far each of (n, k, 3) rays goes before it meets object n; infinity if it never does."""
+        distances = np.full(origins.shape[:2], np.inf)
+        for shape_id, rows in groups(self._objects.shape_ids[objects]):
+            linear, offset = self.to_own[objects[rows], :3, :3], self.to_own[objects[rows], 3:, :3]
+            own = (directions[rows] if directions.ndim == 3 else directions[None, None]) @ linear
+            starts = origins[rows] @ linear + offset
+            hits = self._target(shape_id).cast(starts.reshape(-1, 3), np.broadcast_to(own, starts.shape).reshape(-1, 3))
+            distances[rows[hits.rays // origins.shape[1]], hits.rays % origins.shape[1]] = hits.distances
+        return distances
+
+    def inside(self, objects: Array, points: Array, clearance: float) -> Array:
+        """Whether each of (n, 3) points lies in its object's material, clear of its surface.
+
+        Crossings are counted, since real meshes are not wound consistently. Faces that coincide spoil a count, so
+        half of the six directions suffice. A mesh may be open underneath.
+        """
+        rows = np.arange(len(points))
+        for direction in _UP_FIRST:
+            distances = self.cast(objects[rows], points[rows, None], direction)[:, 0]
+            rows = rows[(distances >= clearance) & (np.isfinite(distances) | (direction[2] < 0))]
+        odd = np.zeros((6, len(rows)), bool)
+        for is_odd, direction in zip(odd, _UP_FIRST):
+            going, starts = np.arange(len(rows)), points[rows]
+            for _ in range(_MAX_CROSSINGS):
+                distances = self.cast(objects[rows[going]], starts[:, None], direction)[:, 0]
+                hit = np.isfinite(distances)
+                going, starts = going[hit], starts[hit] + (distances[hit, None] + clearance / 20) * direction
+                is_odd[going] ^= True
+        result = np.zeros(len(points), bool)
+        result[rows[odd.sum(axis=0) >= 3]] = True
+        return result
+
+    def _target(self, shape_id: int) -> RayTarget:
+        if shape_id not in self._targets:
+            self._targets[shape_id] = RayTarget(self._objects.shapes[shape_id].surface())
+        return self._targets[shape_id]
+
+
+def neighbours(boxes: Array, margin: float) -> Array:
+    """(pairs, 2): each two boxes that overlap seen from above, once."""
+    if len(boxes) < 2:
+        return np.zeros((0, 2), int)
+    low, high = boxes[:, 0, :2] - margin, boxes[:, 1, :2] + margin
+    # Clamping keeps every overlap, and stops a ground plane or a stray object from setting the grid's size.
+    start, stop = np.quantile(low, 0.01, axis=0, method="higher"), np.quantile(high, 0.99, axis=0, method="lower")
+    cell = float(np.median((high - low).max(axis=1)))
+    while True:
+        first, last = (((np.clip(end, start, stop) - start) / cell).astype(np.int64) for end in (low, high))
+        if (last - first + 1.0).prod(axis=1).sum() <= 16 * len(boxes):
+            break
+        cell *= 2
+    owners, cells = cells_under(first, last)
+    keys = cells[:, 0] * (cells[:, 1].max() + 1) + cells[:, 1]
+    order = np.argsort(keys, kind="stable")
+    owners, cells, keys = owners[order], cells[order], keys[order]
+    later = np.searchsorted(keys, keys, side="right") - np.arange(len(keys)) - 1
+    if later.sum() > MAX_AUDIT_PAIRS:
+        raise AssetError(f"its objects are so piled up that over {MAX_AUDIT_PAIRS:,} pairs would need comparing.")
+    here = np.repeat(np.arange(len(keys)), later)
+    a, b = owners[here], owners[here + ramps(later) + 1]
+    keep = np.ones(len(a), bool)
+    for axis in (0, 1):  # a pair belongs to the cell where its overlap starts
+        keep &= np.maximum(first[a, axis], first[b, axis]) == cells[here, axis]
+        keep &= (low[a, axis] <= high[b, axis]) & (low[b, axis] <= high[a, axis])
+    return np.stack([a[keep], b[keep]], axis=1)
+
+
+def cells_under(first: Array, last: Array) -> tuple[Array, Array]:
+    """For rectangles of cells with these (n, 2) corners, both included: the number of the rectangle, and the cell."""
+    spans = np.maximum(last - first + 1, 0)
+    totals = spans.prod(axis=1)
+    owners, within = np.repeat(np.arange(len(first)), totals), ramps(totals)
+    return owners, first[owners] + np.stack(np.divmod(within, spans[owners, 1]), axis=1)
+
+
+def spread(count: int) -> Array:
+    """(count, 2) points that cover the unit square evenly without lining up, so thin things are hit too."""
+    return (0.5 + np.arange(count)[:, None] * (0.7548776662466927, 0.5698402909980532)) % 1
