@@ -45,6 +45,7 @@ def line_up(
     settings, stage_path = settings or Settings(), os.path.join(out, "lineup.usda")
     report = validate_library(paths, settings, progress=progress).report
     entries = [entry for entry in report["assets"] if entry["bounds_m"]]
+    entries.sort(key=lambda entry: entry["bounds_m"]["max"][2])  # the tall ones at the back
     pictures, notes = [], []
     if entries and report["summary"]["complete"]:
         bounds = [Bounds(**entry["bounds_m"]) for entry in entries]
@@ -82,7 +83,7 @@ def _furnish(stage: Usd.Stage, boxes: Array, positions: Array) -> dict[str, Came
     half = np.abs(np.vstack([*boxes, positions])).max(axis=0)
     heights = min(boxes[:, 0, 2].min(), 0), max(boxes[:, 1, 2].max(), 0)
     layout = corners(np.array([[*-half[:2], heights[0]], [*half[:2], heights[1]]]))
-    eye = np.array([0, -half[1] - max(1.3 * half[0], heights[1], 2.0), _HERO_HEIGHT_M])
+    eye = np.array([0, -half[1] - max(0.8 * half[0], heights[1], 2.0), _HERO_HEIGHT_M])
     define_ground(stage, "/World/Floor", (half[0] + _HERO_INSET_M, _HERO_INSET_M - eye[1]), 0.0)
     UsdLux.DomeLight.Define(stage, "/World/Sky").CreateIntensityAttr(1000)
 

@@ -17,13 +17,13 @@ def grid_columns(count: int) -> int:
 def grid_positions(bounds_m: Sequence[Bounds], columns: int | None = None, gap_m: float | None = None) -> list[Point]:
     """A pivot position for each box, in rows along X, centred on the origin, with no two boxes overlapping.
 
-    Pivots line up in rows and columns, so an off-centre asset shows. The default gap is half the median size.
+    Pivots line up in rows and columns, so an off-centre asset shows. The default gap is the median size.
     """
     if not bounds_m:
         return []
     columns = columns or grid_columns(len(bounds_m))
     boxes = np.array(bounds_m, float)
-    gap_m = float(np.median(np.ptp(boxes, axis=1).max(axis=1))) / 2 if gap_m is None else gap_m
+    gap_m = float(np.median(np.ptp(boxes, axis=1).max(axis=1))) if gap_m is None else gap_m
     row, column = np.divmod(np.arange(len(boxes)), columns)
     positions = np.zeros((len(boxes), 3))
     for axis, lane in enumerate((column, row)):

@@ -1,4 +1,4 @@
-"""Still pictures: a labelled line-up, and the occupancy map."""
+"""Still pictures: a labelled line-up, the occupancy map, and the preview of a fix."""
 
 from __future__ import annotations
 
@@ -9,12 +9,13 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ..files import PathLike, replacing
+from ..geometry.assembly import Assembly
 from ..geometry.camera import Camera
-from ..geometry.transforms import Array
+from ..geometry.transforms import Array, corners, translation
 from ..phrases import length
 from ..scene.building import Occupancy
 from ..settings import Zone
-from .cpu import RED, SLATE, Body, View
+from .cpu import RED, SLATE, Body, View, make_body
 from .floor import grid_spacing_m
 from .overlay import BAD, BAR_PX, BLUE, DIM, GOOD, INK, WHITE, lettering, mark_pivot, write
 
@@ -78,7 +79,8 @@ def occupancy_map(occupancy: Occupancy, zones: Sequence[Zone], faults_m: Array, 
         draw.rectangle(box, outline=BLUE, width=2)
         write(image, zone.name, (box[0] + 6, box[1] + 13), BLUE, 16)
     for low, high in faults_m[:_MAX_MARKS]:
-        draw.rectangle(rectangle(low, high, 3), outline=RED, width=2)
+        middle, half = (low + high) / 2, np.minimum((high - low) / 2, 2.0)  # a giant would frame the whole map
+        draw.rectangle(rectangle(middle - half, middle + half, 3), outline=RED, width=2)
     _caption(image, caption, " x ".join(length(cells * occupancy.cell_m) for cells in levels.shape))
     x = 16.0
     for name, colour in (("free", (226, 229, 226)), ("occupied", SLATE), ("zone", BLUE), ("finding", RED)):
@@ -86,6 +88,18 @@ def occupancy_map(occupancy: Occupancy, zones: Sequence[Zone], faults_m: Array, 
         write(image, name, (x + 20, image.height - 17), DIM, 15)
         x += lettering(name, 15).width + 44
     return image
+
+
+def before_and_after(geometry: Assembly, offset_m: Sequence[float]) -> Array:
+    """The asset on the floor as it is, and beside that as a fix would leave it, through one camera."""
+    box = corners(geometry.box)
+    camera = Camera.framing(np.vstack([box, box + offset_m, (0, 0, 0)]), (0.8, -0.5, 0.42), (320, 320))
+    body, view, halves = make_body(geometry, camera.pixel_m), View(camera), []
+    for caption, pose in (("Before", np.eye(4)), ("After", translation(offset_m))):
+        halves.append(Image.fromarray(view.render([body._replace(pose=pose)])).copy())
+        mark_pivot(halves[-1], camera.project(np.zeros((1, 3)))[0, :2])
+        write(halves[-1], caption, (12, 20), INK, 22)
+    return np.hstack(halves)
 
 
 def save_picture(image: Image.Image, path: PathLike) -> None:

@@ -71,7 +71,8 @@ def export_report(
 def export_document(document: Mapping[str, Any], path: PathLike, media: PathLike | None) -> None:
     folder = os.path.dirname(os.path.abspath(path))
     if media and os.path.realpath(media) != os.path.realpath(folder):
-        for file in (file for entry in document.get("assets", ()) for file in media_of(entry)):
+        files = [file for entry in document.get("assets", ()) for file in media_of(entry)]
+        for file in filter(None, [*files, document.get("occupancy", {}).get("map")]):
             with replacing(os.path.join(folder, file)) as temporary:
                 shutil.copyfile(os.path.join(media, file), temporary)
     write_text(path, to_json(document))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from pxr import Gf, Sdf, Usd, UsdGeom
@@ -71,12 +71,14 @@ def reference_asset(
     identifier: str,
     root: str | None = None,
     retiming: Sdf.LayerOffset | None = None,
+    only: Container[str] | None = None,
 ) -> None:
-    """Reference one prim of a stage at `path`, or every root prim below it. Its own ops stay its own."""
+    """Reference one prim of a stage at `path`, or below it the root prims (`only` those of these names)."""
     prim = source.GetPrimAtPath(root) if root else source.GetDefaultPrim() or source.GetPseudoRoot()
     targets = {path: prim}
     if prim.IsPseudoRoot():
-        targets = {path.AppendChild(child.GetName()): child for child in prim.GetChildren()}
+        children = [child for child in prim.GetChildren() if only is None or child.GetName() in only]
+        targets = {path.AppendChild(child.GetName()): child for child in children}
     with Sdf.ChangeBlock():
         Sdf.CreatePrimInLayer(layer, path).specifier = Sdf.SpecifierDef
         for where, target in targets.items():

@@ -28,7 +28,7 @@ class Scratch:
         self, asset: Asset, shots: Sequence[Shot], root: str = "/World", up_axis: str = "Z", meters_per_unit: float = 1
     ) -> None:
         self._asset, self._shots, self._stage = asset, shots, new_stage()
-        self._to_host = np.linalg.inv(to_metres_z_up(up_axis, meters_per_unit))
+        self.to_host = np.linalg.inv(to_metres_z_up(up_axis, meters_per_unit))
         self.layer: Sdf.Layer = self._stage.GetRootLayer()
         self.root, self.camera_path, self._scene = root, f"{root}/Camera", f"{root}/Scene"
         self._sweep = f"{self._scene}/Sweep"
@@ -52,28 +52,31 @@ class Scratch:
         self._stage.SetTimeCodesPerSecond(STEPS_PER_SECOND)
         self._stage.SetFramesPerSecond(STEPS_PER_SECOND)
 
-    def detach(self) -> None:
-        """Close the private stage, which would otherwise compose the asset a second time."""
-        self._stage = None
+    def move_into(self, layer: Sdf.Layer) -> None:
+        """Carry on in another layer. The private stage closes, or it would compose the asset a second time."""
+        Sdf.CopySpec(self.layer, self.root, layer, self.root)
+        self.layer, self._stage = layer, None
 
-    def add_asset(self, source: Usd.Stage, identifier: str, time_codes_per_second: float) -> None:
-        """Reference the asset from the layer `identifier`, which must compose like `source`. Its layers stay unedited."""
+    def add_asset(self, source: Usd.Stage, identifier: str) -> None:
+        """Reference the asset from the layer `identifier`, which must compose like `source`, and is never edited."""
         asset, time = self._asset, self._asset.frame.time
-        rate = time_codes_per_second / source.GetTimeCodesPerSecond()  # OpenUSD applies this on top
-        start = 1e9 if time.IsEarliestTime() else -time.GetValue() * _SLOW * rate
+        assert asset.geometry
+        rate = self.layer.timeCodesPerSecond / source.GetTimeCodesPerSecond()  # OpenUSD applies this on top
+        retiming = Sdf.LayerOffset(1e9 if time.IsEarliestTime() else -time.GetValue() * _SLOW * rate, _SLOW)
         xforms = UsdGeom.XformCache(time)
+        tops = {path.split("/")[1] for path in asset.geometry.paths}
+        copied = {f"/{name}" for name in tops} if asset.root == "/" else {asset.root}
         with Sdf.ChangeBlock():
-            retiming = Sdf.LayerOffset(start, _SLOW)
-            reference_asset(self.layer, Sdf.Path(self.asset_path), source, identifier, asset.root, retiming)
+            reference_asset(self.layer, Sdf.Path(self.asset_path), source, identifier, asset.root, retiming, tops)
             above = xforms.GetLocalToWorldTransform(source.GetPrimAtPath(parent(asset.root) or "/"))
             self._set(f"{self._sweep}/Frame", "xformOp:transform", np.array(above) @ asset.to_asset_m)
             for path in asset.side_effects:
-                if nearest(parent(path), {asset.root}) or asset.root == "/":
+                if nearest(parent(path), copied):
                     Sdf.CreatePrimInLayer(self.layer, self._copy_of(path)).active = False
             for path in asset.resets:  # they would stay behind in the sweeps
-                if nearest(path, {asset.root}) or asset.root == "/":
+                if nearest(path, copied):
                     prim = source.GetPrimAtPath(path)
-                    self._add_op(prim, np.linalg.pinv(np.array(xforms.GetLocalToWorldTransform(prim.GetParent()))))
+                    self._add_op(prim, np.linalg.pinv(np.array(xforms.GetParentToWorldTransform(prim))))
 
     def free_links(self, source: Usd.Stage, shot: Shot) -> None:
         """Prepare the prims that a link's sweep moves. Those nested in another follow by themselves."""
@@ -89,7 +92,7 @@ class Scratch:
         """Pose the asset at a step of a shot, or at rest, and see it through that shot's camera."""
         rest = np.eye(4)
         pose = rest if step is None else shot.pose(step)
-        camera = shot.camera.matrix @ self._to_host
+        camera = shot.camera.matrix @ self.to_host
         camera[:3, :3] /= np.linalg.norm(camera[0, :3])
         with Sdf.ChangeBlock():
             self._set(self.camera_path, "xformOp:transform", camera)
@@ -101,12 +104,12 @@ class Scratch:
     def export(self, path: PathLike, source: Usd.Stage) -> None:
         """Save a stage that any USD viewer can scrub. An unsaved asset is stored in it; a saved one is referenced."""
         self.bake()
-        self.detach()
+        self._stage = None
         layers = source.GetUsedLayers()
         is_saved = not any(layer.dirty or layer.anonymous for layer in layers if not layer.empty)
         file = source.GetRootLayer()
         copy = None if is_saved else source.Flatten()
-        self.add_asset(source, copy.identifier if copy else relative_to(file.realPath, path), STEPS_PER_SECOND)
+        self.add_asset(source, copy.identifier if copy else relative_to(file.realPath, path))
         with replacing(path) as temporary:
             (Usd.Stage.Open(self.layer) if copy else self.layer).Export(str(temporary))
 
@@ -114,7 +117,7 @@ class Scratch:
         stage, scene, reach_m = self._stage, self._scene, 20 * camera.distance_m
         for path in (scene, self._sweep, f"{self._sweep}/Frame"):
             UsdGeom.Xform.Define(stage, path).AddTransformOp().Set(Gf.Matrix4d(1))
-        self._set(scene, "xformOp:transform", self._to_host)
+        self._set(scene, "xformOp:transform", self.to_host)
         aspect = camera.size[0] / camera.size[1]
         define_camera(stage, self.camera_path, camera.fov_deg, aspect, camera.distance_m * units_per_m).AddTransformOp()
         self.show(self._shots[0], None)

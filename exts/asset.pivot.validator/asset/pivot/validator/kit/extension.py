@@ -1,0 +1,43 @@
+"""The menu entry and the window. Shutdown undoes everything that start-up did."""
+
+from __future__ import annotations
+
+import omni.ext
+import omni.kit.commands
+import omni.ui as ui
+from omni.kit.menu.utils import MenuHelperExtension
+
+from ..ui.panel import TITLE, Panel
+from ..ui.session import Session
+from .commands import FixPivotCommand
+from .host import KitHost
+
+
+class PivotValidatorExtension(omni.ext.IExt, MenuHelperExtension):
+    def on_startup(self, ext_id: str) -> None:
+        omni.kit.commands.register(FixPivotCommand)
+        self._host = KitHost()
+        self._session = Session(self._host)
+        self.panel = Panel(self._session)
+        self.panel.window.deferred_dock_in("Property", ui.DockPolicy.DO_NOTHING)
+        self.panel.window.set_visibility_changed_fn(self._visibility_changed)
+        ui.Workspace.set_show_window_fn(TITLE, self._show)
+        self.menu_startup(TITLE, TITLE, "Window")
+
+    def on_shutdown(self) -> None:
+        self._session.close()
+        self._host.close()
+        self.menu_shutdown()
+        ui.Workspace.set_show_window_fn(TITLE, None)
+        self.panel.window.set_visibility_changed_fn(None)
+        self.panel.destroy()
+        omni.kit.commands.unregister(FixPivotCommand)
+
+    def _show(self, is_visible: bool) -> None:
+        self.panel.window.visible = is_visible
+
+    def _visibility_changed(self, is_visible: bool) -> None:
+        if not is_visible:  # the way back to the user's scene is in the window
+            self._session.cancel()
+            self._host.end_preview()
+        self.menu_refresh()

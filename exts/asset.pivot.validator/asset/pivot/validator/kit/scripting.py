@@ -1,0 +1,55 @@
+"""The panel's run without the panel: for the Script Editor and for headless launches."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+
+from ..errors import AssetError
+from ..files import PathLike
+from ..report.document import build_report, write_report
+from ..results import AssetReport
+from ..settings import Settings
+from ..ui.session import Session
+from .host import KitHost
+
+
+async def validate_open_stage(
+    out: PathLike | None = None, settings: Settings | None = None, *, prim: str | None = None
+) -> AssetReport:
+    """Validate the open stage. With `out`, capture videos, and write them there with report.json and report.html."""
+    async with _session(out, settings) as session:
+        report = await session.validate(prim)
+    if out:
+        write_report(build_report([report.to_dict()], session.settings), out)
+    return report
+
+
+async def validate_files(
+    paths: Iterable[PathLike], out: PathLike, settings: Settings | None = None
+) -> list[AssetReport]:
+    """Open and validate each file in turn. This replaces the open stage, so it refuses if that has unsaved changes."""
+    reports = []
+    async with _session(out, settings) as session:
+        for path in map(os.fspath, paths):
+            try:
+                reports.append(await session.open_and_validate(path))
+            except AssetError as error:
+                reports.append(AssetReport.failed(path, str(error)))
+            write_report(build_report([report.to_dict() for report in reports], session.settings), out)
+    return reports
+
+
+@asynccontextmanager
+async def _session(out: PathLike | None, settings: Settings | None) -> AsyncIterator[Session]:
+    host = KitHost()
+    session = Session(host)
+    session.settings, session.makes_videos = settings or Settings(), bool(out)
+    session.media = os.fspath(out or session.media)
+    try:
+        yield session
+    finally:
+        session.close()
+        host.close()
+    await host.settled()

@@ -1,0 +1,94 @@
+"""What the panel needs from the program around it. Kit and the standalone window each provide one."""
+
+from __future__ import annotations
+
+import asyncio
+import webbrowser
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Coroutine, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pxr import Usd
+
+from ..results import Point
+from ..settings import Settings
+from ..usd.asset import Asset
+from ..usd.patch import Patch
+
+if TYPE_CHECKING:
+    from ..analysis.shots import Shot
+    from ..render.filming import Filming
+
+Progress = Callable[[str, float], None]  # what is being done, and the share of it that is done
+
+
+class Host(ABC):
+    """Methods with a body describe a host that has no viewport, selection or dialogs of its own."""
+
+    owns_stage = False  # if so, the panel offers Undo and Save As, and may start worker processes
+    has_edits = False  # that Undo would take back
+    is_previewing = False
+    console: Sequence[str] = ()  # what OpenUSD said when the stage was opened
+    on_interrupt: Callable[[bool], None] | None = None  # a run must stop; True if the stage itself is going
+
+    @abstractmethod
+    async def next_frame(self) -> None: ...
+
+    @abstractmethod
+    def stage_name(self) -> str | None: ...
+
+    @abstractmethod
+    async def stage(self) -> Usd.Stage:
+        """The stage as it is now."""
+
+    @abstractmethod
+    async def open(self, path: str) -> None:
+        """Make a file the stage, unless that would lose unsaved work."""
+
+    @abstractmethod
+    def apply(self, patch: Patch) -> None:
+        """Edit the root layer, as one step that can be undone."""
+
+    @abstractmethod
+    async def film(self, asset: Asset, filming: Filming, progress: Progress) -> None:
+        """Render every take. Raise CaptureError to say why that is not possible."""
+
+    def start(self, coroutine: Coroutine[Any, Any, Any]) -> asyncio.Future[Any]:
+        return asyncio.ensure_future(coroutine)
+
+    def undo(self) -> None:
+        raise NotImplementedError
+
+    async def save_as(self, path: str) -> str:
+        """Write the stage's root layer, and say what was done."""
+        raise NotImplementedError
+
+    def selected_prim(self) -> str | None:
+        return None
+
+    def select(self, prim: str) -> None:
+        return None
+
+    async def begin_preview(self, asset: Asset, filming: Filming) -> None:
+        """Show the scratch stage in the viewport."""
+        return
+
+    def show_pose(self, shot: Shot, step: float, suggested_m: Point | None) -> None:
+        return None
+
+    def end_preview(self) -> None:
+        return None
+
+    def ask_export_path(self, default: str, on_chosen: Callable[[str], None]) -> bool:
+        """Open the host's own dialog; False if it has none."""
+        return False
+
+    def show_file(self, path: str) -> None:
+        webbrowser.open(Path(path).resolve().as_uri())
+
+    def load_settings(self) -> Settings:
+        return Settings()
+
+    def save_settings(self, settings: Settings) -> None:
+        return None

@@ -1,0 +1,177 @@
+"""The panel's window: its actions on top, then a section for each kind of result."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Coroutine
+from functools import partial
+from time import perf_counter
+from typing import Any
+
+import omni.ui as ui
+
+from ..files import USD_SUFFIXES
+from ..settings import Settings
+from .picker import Picker, Request
+from .player import Player
+from .results import ResultViews
+from .session import Session
+from .settings_form import build_settings_form
+from .style import GAP, STYLE, WIDTH
+from .widgets import Controls, Section, elided, row, text
+
+TITLE = "Asset Pivot Validator"
+
+
+class Panel:
+    def __init__(self, session: Session, **window_options: Any) -> None:
+        self.session, self.controls = session, Controls()
+        self.player, self._picker = Player(session, self.controls), Picker(self.controls)
+        self._views = ResultViews(session, self.controls, self._export)
+        self.window = ui.Window(
+            TITLE, **{"width": WIDTH, "height": 900, "padding_x": 0, "padding_y": 0, **window_options}
+        )
+        self.window.frame.style = STYLE
+        no_bar = ui.ScrollBarPolicy.SCROLLBAR_ALWAYS_OFF
+        with self.window.frame:
+            self.scroll = ui.ScrollingFrame(horizontal_scrollbar_policy=no_bar)
+            with self.scroll, ui.VStack(height=0, spacing=GAP, name="page", style={"VStack::page": {"margin": 6}}):
+                self._build()
+        self._ticking = session.host.start(self._tick())
+
+    def destroy(self) -> None:
+        self._ticking.cancel()
+        self.sections.clear()
+        self.controls.clear()
+        self.window.destroy()
+
+    def _build(self) -> None:
+        session, controls, views, host = self.session, self.controls, self._views, self.session.host
+        with row():
+            self._name = elided("")
+            controls.button("open", "Open...", partial(self._ask, "Open", USD_SUFFIXES, session.open), width=62)
+        controls.button("validate", "Validate Pivot", lambda: session.start(session.validate()), name="main", height=34)
+        if not host.owns_stage:
+            controls.tick(
+                "selected", "Selected prim, not the default prim", False, partial(setattr, session, "uses_selection")
+            )
+        with row():
+            controls.button("audit", "Audit Scene", lambda: session.start(session.audit_scene()))
+            controls.button("folder", "Validate Folder...", partial(self._ask, "Validate", (), session.validate_folder))
+        self._busy = row()
+        with self._busy:
+            with ui.ZStack():
+                self._bar = ui.ProgressBar()
+                self._activity = ui.Label("", alignment=ui.Alignment.CENTER)
+            controls.button("cancel", "Cancel", session.cancel, width=62)
+        self._notice = controls.add("notice", text(""))
+
+        def report(part: Callable[[Any], object]) -> Callable[[], list[object]]:
+            return lambda: [session.report and part(session.report)]
+
+        self.sections = {
+            "picker": Section(lambda: [self._picker.request], self._picker.build),
+            "verdict": Section(lambda: [session.report], views.verdict),
+            "keep": Section(lambda: [host.owns_stage and host.has_edits], self._build_keep),
+            "player": Section(lambda: [session.shots], self.player.build),
+            "actions": Section(lambda: [session.report is not None], self._build_actions),
+            "checks": Section(report(lambda r: r.checks), views.checks, "Checks"),
+            "findings": Section(report(lambda r: r.findings), views.findings, "Findings"),
+            "fix": Section(report(lambda r: r.checks), views.fix, "Fix Pivot"),
+            "fix_preview": Section(lambda: [session.fix_preview], views.fix_preview),
+            "origin": Section(report(lambda r: r.checks), views.origin, "Origin"),
+            "chain": Section(report(lambda r: r.chain.links), views.chain, "Kinematic Chain"),
+            "audit": Section(lambda: [session.audit], views.audit, "Scene Audit"),
+            "library": Section(lambda: [session.library], views.library, "Folder"),
+            "settings": Section(lambda: [session.settings], self._build_settings, "Settings", collapsed=True),
+        }
+
+    def _build_actions(self) -> None:
+        with row():
+            self.controls.button("export", "Export Report (JSON)", partial(self._export, "report.json", None))
+            if not self.session.host.owns_stage:
+                self.controls.button("viewport", "Back to Scene", self._toggle_preview)
+
+    def _build_keep(self) -> None:
+        session, host = self.session, self.session.host
+
+        async def undo() -> None:
+            host.undo()
+            await session.revalidate()
+
+        async def save(path: str) -> None:
+            session.say(await host.save_as(path))
+
+        stem, suffix = os.path.splitext(os.path.basename(host.stage_name() or ""))
+        with row():
+            self.controls.button("undo", "Undo", lambda: session.start(undo()))
+            ask = partial(self._ask, "Save", (suffix, *USD_SUFFIXES), save, f"{stem}_fixed{suffix}")
+            self.controls.button("save", "Save As...", ask, name="main")
+
+    def _build_settings(self) -> None:
+        async def load(path: str) -> None:
+            self.session.change_settings(Settings.load(path))
+
+        build_settings_form(self.session, self.controls, partial(self._ask, "Load", (".toml",), load))
+
+    def _toggle_preview(self) -> None:
+        if self.session.host.is_previewing:
+            self.session.cancel()
+            self.session.host.end_preview()
+        else:
+            self.session.start(self.session.show_in_viewport())
+
+    def _export(self, name: str, document: dict[str, Any] | None) -> None:
+        action = partial(self.session.export, document=document)
+        if not self.session.host.ask_export_path(os.path.join(self._folder(), name), lambda p: self._run(action, p)):
+            self._ask("Export", (".json",), action, name)
+
+    def _ask(
+        self, verb: str, suffixes: tuple[str, ...], action: Callable[[str], Coroutine], new_name: str = ""
+    ) -> None:
+        path = os.path.join(self._folder(), new_name)
+        self._picker.request = Request(verb, path, suffixes, partial(self._run, action), is_writing=bool(new_name))
+        self.scroll.scroll_y = 0
+
+    def _run(self, action: Callable[[str], Coroutine], path: str) -> None:
+        self.session.start(action(path))
+
+    def _folder(self) -> str:
+        name = self.session.host.stage_name() or ""
+        return os.path.dirname(os.path.abspath(name)) if os.path.isfile(name) else os.getcwd()
+
+    async def _tick(self) -> None:
+        then = perf_counter()
+        while True:
+            now = perf_counter()
+            if self.window.visible:
+                self._refresh()
+                self.player.update(min(now - then, 0.25))
+            then = now
+            await self.session.host.next_frame()
+
+    def _refresh(self) -> None:
+        session, controls = self.session, self.controls
+        for section in self.sections.values():
+            section.refresh()
+        for picture in self._views.pictures.values():
+            picture.fit()
+        self._name.text = os.path.basename(session.host.stage_name() or "") or "No asset is open"
+        self._busy.visible, self._activity.text = session.is_busy, session.activity
+        self._bar.model.set_value(session.progress)
+        self._notice.visible, self._notice.text = bool(session.notice), session.notice
+        self._notice.name = "bad" if session.is_notice_bad else "note"
+        for name in controls.keys() & {
+            "validate",
+            "audit",
+            "folder",
+            "open",
+            "export",
+            "fix",
+            "preview_fix",
+            "declare",
+        }:
+            controls[name].enabled = not session.is_busy
+        if "viewport" in controls:
+            controls["viewport"].visible = bool(session.shots)
+            controls["viewport"].text = "Back to Scene" if session.host.is_previewing else "Show in Viewport"

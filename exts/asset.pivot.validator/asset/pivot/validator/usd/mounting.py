@@ -1,0 +1,89 @@
+"""Showing the scratch stage inside a user's stage, from a sublayer of its session layer. Their layers stay as they are."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from pxr import Sdf, Usd, UsdGeom
+
+from ..analysis.shots import Shot
+from ..errors import CaptureError
+from ..settings import Settings
+from .asset import Asset
+from .opening import read_frame
+from .scratch import Scratch
+
+_ROOT = "/AssetPivotValidator"
+_KIT_PRIMS = ("Render", "Orchestrator", "Replicator", "WriterOrchestrator")
+_PRIMS_PER_STEP = 400
+
+
+class Mount:
+    def __init__(self, stage: Usd.Stage, asset: Asset, shots: Sequence[Shot]) -> None:
+        if stage.GetPopulationMask() != Usd.StagePopulationMask.All():
+            raise CaptureError("the stage was opened with a population mask, which would hide the preview.")
+        root = _ROOT
+        while stage.GetPrimAtPath(root):
+            root += "_"
+        frame, _ = read_frame(stage, Settings())
+        self.scratch = Scratch(asset, shots, root, frame.up_axis, frame.meters_per_unit)
+        self._stage, self._asset = stage, asset
+        self._overlay, self._source = (
+            Sdf.Layer.CreateAnonymous("pivot-preview"),
+            Sdf.Layer.CreateAnonymous("pivot-asset"),
+        )
+        self._has_load_rule = False
+
+    def steps(self) -> Iterator[None]:
+        """Mount it, yielding wherever the caller may draw a frame."""
+        stage, scratch, session = self._stage, self.scratch, self._stage.GetSessionLayer()
+        # The asset is referenced as the stage composes it: session opinions over the root layer, unsaved edits and all.
+        self._source.TransferContent(session)
+        self._source.subLayerPaths.append(stage.GetRootLayer().identifier)
+        self._source.defaultPrim = stage.GetRootLayer().defaultPrim
+        self._source.timeCodesPerSecond = self._overlay.timeCodesPerSecond = stage.GetTimeCodesPerSecond()
+        hidden = list(_topmost_imageables(stage))
+        session.subLayerPaths.insert(0, self._overlay.identifier)  # while empty, so that nothing recomposes
+        scratch.move_into(self._overlay)
+        # Moving a camera that the viewport looks through would author into the user's edit target.
+        Sdf.AttributeSpec(
+            self._overlay.GetPrimAtPath(scratch.camera_path), "omni:kit:cameraLock", Sdf.ValueTypeNames.Bool
+        ).default = True
+        if not stage.GetLoadRules().IsLoadedWithAllDescendants(scratch.root):
+            self._has_load_rule = True
+            stage.Load(scratch.root)
+        for start in range(0, len(hidden), _PRIMS_PER_STEP):
+            yield
+            with Sdf.ChangeBlock():
+                for path in hidden[start : start + _PRIMS_PER_STEP]:
+                    spec = Sdf.CreatePrimInLayer(self._overlay, path)
+                    Sdf.AttributeSpec(spec, "visibility", Sdf.ValueTypeNames.Token).default = "invisible"
+        yield
+        scratch.add_asset(stage, self._source.identifier)
+
+    def remove(self) -> None:
+        stage, paths = self._stage, self._stage.GetSessionLayer().subLayerPaths
+        if self._overlay.identifier in paths:
+            if stage.GetEditTarget().GetLayer() == self._overlay:
+                stage.SetEditTarget(stage.GetRootLayer())
+            with Sdf.ChangeBlock():
+                for name in self._overlay.rootPrims.keys():  # noqa: SIM118
+                    del self._overlay.rootPrims[name]
+            paths.remove(self._overlay.identifier)
+        if self._has_load_rule:
+            rules, self._has_load_rule = stage.GetLoadRules(), False
+            rules.SetRules([rule for rule in rules.GetRules() if rule[0] != self.scratch.root])
+            stage.SetLoadRules(rules)
+
+
+def _topmost_imageables(stage: Usd.Stage) -> Iterator[Sdf.Path]:
+    """Visibility does nothing on a typeless prim, so its children take it instead."""
+    tops = stage.GetPseudoRoot().GetChildren()
+    pending = [
+        prim for prim in tops if prim.GetName() not in _KIT_PRIMS and not prim.GetName().startswith("OmniverseKit_")
+    ]
+    for prim in pending:
+        if prim.IsA(UsdGeom.Imageable):
+            yield prim.GetPath()
+        else:
+            pending += prim.GetChildren()

@@ -1,0 +1,107 @@
+"""The real omni.ui without a display, and a way to click it."""
+
+import asyncio
+import ctypes
+import functools
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+from needs import missing
+
+_CUDA_FUNCTIONS = "Init DeviceGet CtxCreate_v2 CtxDestroy_v2 MemcpyDtoH_v2 ImportExternalMemory DestroyExternalMemory"
+_CUDA_FUNCTIONS += " ExternalMemoryGetMappedBuffer"
+SIZE = (350, 1500)
+
+
+@functools.cache
+def cuda_placeholder():
+    """ovui links NVIDIA's driver library but draws without it. This one answers "no device"."""
+    folder = tempfile.TemporaryDirectory()
+    source = "".join(f"int cu{name}(void) {{ return 100; }}\n" for name in _CUDA_FUNCTIONS.split())
+    command = ["gcc", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-xc", "-", "-o", f"{folder.name}/libcuda.so.1"]
+    subprocess.run(command, input=source.encode(), check=True)
+    return folder
+
+
+@functools.cache
+def load(size=SIZE):
+    os.environ["OMNIUI_HEADLESS"] = "1"
+    try:
+        if sys.platform == "linux":
+            ctypes.CDLL(f"{cuda_placeholder().name}/libcuda.so.1", ctypes.RTLD_GLOBAL)
+        import omni.ui as ui
+        import omni.ui.standalone
+        import omni.ui.testing  # noqa: F401
+
+        ui.standalone.init("tests", *size)
+        ui.standalone.set_software_cursor(False)
+    except (ImportError, OSError, RuntimeError) as error:
+        missing(f"omni.ui did not load: {error}")
+    return ui
+
+
+class User:
+    """Clicks in a panel, and drives the frames. As in Kit, the event loop advances only between frames."""
+
+    def __init__(self):
+        self.ui, self.panel, self.longest_stall_s = load(), None, 0.0
+        self.loop, self.on_frame, self.draws = asyncio.new_event_loop(), [], True
+        self._waiting = []
+        asyncio.set_event_loop(self.loop)
+
+    def close(self):
+        self.frames(2)
+        self.loop.run_until_complete(self.loop.shutdown_default_executor())
+        left = asyncio.all_tasks(self.loop)
+        self.loop.close()
+        assert not left
+
+    async def next_frame(self):
+        self._waiting.append(self.loop.create_future())
+        await self._waiting[-1]
+
+    def frames(self, count=2):
+        for _ in range(count):
+            started = time.perf_counter()
+            for listener in self.on_frame:
+                listener()
+            waiting, self._waiting = self._waiting, []
+            for future in waiting:
+                if not future.done():
+                    future.set_result(None)
+            self.loop.run_until_complete(asyncio.sleep(0))
+            self.longest_stall_s = max(self.longest_stall_s, time.perf_counter() - started)
+            self.loop.run_until_complete(self.ui.testing.next_frame() if self.draws else asyncio.sleep(0.001))
+
+    def until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, "gave up waiting"
+            self.frames(1)
+
+    def idle(self):
+        self.until(lambda: not self.panel.session.is_busy)
+        self.frames(3)
+
+    def click(self, identifier, across=0.5, wait=True):
+        self.frames(3)
+        widget = self.panel.controls[identifier]
+        assert widget.visible and widget.enabled and widget.computed_width > 0, identifier
+        x = widget.screen_position_x + widget.computed_width * across
+        self.loop.run_until_complete(
+            self.ui.testing.mouse_click(x, widget.screen_position_y + widget.computed_height / 2)
+        )
+        if wait:
+            self.idle()
+
+    def choose_path(self, path):
+        self.frames(3)
+        self.panel.controls["path"].model.set_value(str(path))
+        self.click("choose")
+
+    def screenshot(self, path):
+        self.frames(4)
+        assert self.ui.testing.capture_screenshot(str(path))
