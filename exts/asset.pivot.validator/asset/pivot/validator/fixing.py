@@ -48,7 +48,7 @@ def fix(
     dry_run: bool = False,
     prim: str | None = None,
     settings: Settings | None = None,
-    spare_intentional: bool = False,
+    spare: Literal["nothing", "confirmed", "intentional"] = "nothing",
     checkpoint: Checkpoint = lambda: None,
 ) -> FixResult:
     """Move the pivot of a file, into `out` or in place with a backup, or of an open stage, in its root layer.
@@ -63,7 +63,7 @@ def fix(
         before = judge(read[0], path, settings)
         if before.bounds_m is None or not before.checks:
             raise FixError(f"it cannot be fixed. {before.message}")
-        if spare_intentional and (why := _why_spared(read[0], before)):
+        if why := _why_spared(read[0], before, spare):
             return FixResult("left_alone", f"Left alone: {why}.", (0, 0, 0), before)
         offset_m = as_point(-np.array(pivot_point(target, before)))
         move = PivotMove(stage, read, prim, np.array(offset_m), settings, checkpoint)
@@ -136,8 +136,10 @@ def _save(
         return fixed, back_up(path) if in_place else None
 
 
-def _why_spared(asset: Asset, report: AssetReport) -> str | None:
+def _why_spared(asset: Asset, report: AssetReport, spare: str) -> str | None:
     origin = report.origin
+    if spare == "nothing" or (spare == "confirmed" and not origin.confirmed):
+        return None
     if origin.declared:
         return f"its intent is declared as {origin.declared}"
     if len(report.chain.links) > 1 or any(joint.kind != "Fixed" for joint in asset.joints):

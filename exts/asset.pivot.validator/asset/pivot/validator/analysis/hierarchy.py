@@ -12,7 +12,7 @@ from ..geometry.rig import Node
 from ..geometry.transforms import AXES, Array, Z, apply, unit
 from ..phrases import count, length
 from ..results import Finding, Link, as_point
-from .link_names import LinkName, parse_link_name
+from .link_names import WRIST, LinkName, parse_link_name
 from .names import leaf, nearest, parent
 
 _TOUCH = 0.15  # of the smaller part's length: a gap that still counts as contact
@@ -171,9 +171,9 @@ def _named_links(by_path: dict[str, Node]) -> dict[str, LinkName]:
             names[path] = name
     rungs = defaultdict(set)
     for name in names.values():
-        rungs[name.limb].add((name.rung, name.telling))
+        rungs[name.limb].add((name.rung, name.number * (name[:2] == WRIST), name.telling))
     limbs = {
-        limb for limb, found in rungs.items() if len(found) > 1 and sum(t for _, t in found) >= (len(found) < 3) + 1
+        limb for limb, found in rungs.items() if len(found) > 1 and sum(telling for *_, telling in found) >= (len(found) < 3) + 1
     }
     return {path: name for path, name in names.items() if name.limb in limbs or (limbs and name.limb == "base")}
 

@@ -21,6 +21,7 @@ _RUNGS = {
     for rung, names in enumerate(rungs, start=1)
     for word in names.split()
 }
+WRIST = _RUNGS["wrist"]  # the one link that an arm has several of
 _EVERYDAY = {"waist", "stick", "bucket", "intermediate", "hand", "palm", "flange", "foot", "paw", "toe"}
 _NUMBERED = re.compile(r"(?:link|joint|axis|^j) (?:[a-z] )?(\d+)")
 _SIDES = {"l": "left", "r": "right", "lf": "fl", "rf": "fr", "lh": "rl", "rh": "rr"}

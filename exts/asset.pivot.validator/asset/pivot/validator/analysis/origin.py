@@ -75,7 +75,9 @@ class _Form:
             return None
         if np.hypot(*(self._box[0, :2] + self._box[1, :2]) / 2) <= _NEAR * self._sides[:2].max() + self._slack:
             return _Match("at the bottom centre: a base")
-        if self._centres_end(2, self._touching(2, 0)[:1]):
+        footprint = self._touching(2, 0)[:1]
+        sides = np.ptp(footprint[0, :, :2], axis=0)
+        if sides.min() >= 0.15 * sides.max() and self._centres_end(2, footprint):  # an edge is nothing to stand on
             return _Match("at the centre of what the asset stands on: a base")
         return None
 

@@ -71,7 +71,7 @@ def build_parser() -> argparse.ArgumentParser:
     validate.add_argument("--csv", metavar="FILE", help="also write CSV")
     fix.add_argument("--to", default="base", metavar="TARGET", help=f"{TARGET_HELP} (default: base)")
     fix.add_argument("--dry-run", action="store_true", help="print the offset, and write nothing")
-    fix.add_argument("--all", action="store_true", help="in a folder, also move intentional origins and robots")
+    fix.add_argument("--all", action="store_true", help="in a folder, spare only confirmed intents")
     return parser
 
 

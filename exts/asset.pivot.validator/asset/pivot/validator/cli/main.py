@@ -103,7 +103,7 @@ def _fix(arguments: Namespace, settings: Settings) -> int:
                 dry_run=arguments.dry_run,
                 prim=arguments.prim,
                 settings=settings,
-                spare_intentional=is_folder and not arguments.all,
+                spare="nothing" if not is_folder else "confirmed" if arguments.all else "intentional",
             )
         except PivotError as error:
             print(f"pivot-validator: {error}", file=sys.stderr)

@@ -10,7 +10,7 @@ import numpy as np
 from ..analysis.names import leaf, parent, words
 from ..geometry.assembly import Assembly
 from ..geometry.rays import RayTarget
-from ..geometry.transforms import BOX_DIRECTIONS, Array, Z
+from ..geometry.transforms import BOX_DIRECTIONS, Array, Z, box_of
 from .model import Scene
 from .probing import Prober, cells_under, spread
 
@@ -19,8 +19,9 @@ _SHELL_WORDS |= {"building", "shell", "warehouse", "room", "hall", "mezzanine"}
 _SHELL_FOLDERS = {"walls", "shell", "ceilings", "columns", "pillars"}
 _FILLER = {"north", "south", "east", "west", "left", "right", "front", "back", "rear", "side", "inner", "outer"}
 _FILLER |= {"tile", "plane", "slab", "panel", "section", "segment", "mesh", "geo", "asset", "units", "neg", "pos"}
+_PREPOSITIONS = {"on", "in", "at", "by", "near", "over", "above", "under", "against", "into", "through", "off"}
 _ROOM_M = 3.0  # nothing smaller is taken for a building by its shape alone
-_PASSAGE_M = 0.8  # narrower gaps between faces are the insides of walls
+_PASSAGE_M = 1.2  # narrower gaps between the building's faces are the insides of walls
 _HEADROOM_M = 2.0
 _MAP_CELLS = 400
 
@@ -51,27 +52,18 @@ class Building:
     def __init__(self, scene: Scene, counted: Array) -> None:
         """Objects that are not `counted` are left out of everything."""
         self._objects, self._boxes = scene.objects, scene.objects.part_boxes
-        self.is_shell = counted & (_named_as_shell(scene) | _shaped_as_shell(self._boxes, counted))
+        self.is_shell = counted & (_named_as_shell(scene) & _is_large(self._boxes) | _shaped_as_shell(self._boxes, counted))
         self.is_item = counted & ~self.is_shell
         shell = np.flatnonzero(self.is_shell)
         self._target = RayTarget(scene.objects.select(shell).surface()) if len(shell) else None
-        self.floor_z_m, self._has_floor = 0.0, False
-        if self._target:
-            low, high = self._target.box
-            bottoms = self._boxes[self.is_item, 0, 2]
-            height = max(low[2] + 1.5, np.quantile(bottoms, 0.1, method="lower") + 0.5 if len(bottoms) else -np.inf)
-            starts = np.insert(low[:2] + spread(256) * (high - low)[:2], 2, min(height, high[2] + 0.5), axis=1)
-            hits = self._target.cast(starts, -Z[None])
-            self._has_floor = len(hits.rays) > 25
-            self.floor_z_m = round(float(starts[0, 2] - np.median(hits.distances)), 5) if self._has_floor else 0.0
+        floor_z_m = self._floor_level()
+        self.floor_z_m, self._has_floor = floor_z_m or 0.0, floor_z_m is not None
 
     def occupancy(self, prober: Prober) -> Occupancy:
-        """Within the walls where they enclose something; else over the floor, or over what the objects span."""
-        is_wall = (
-            self.is_shell & (self._boxes[:, 1, 2] > self.floor_z_m + 1) & (self._boxes[:, 0, 2] < self.floor_z_m + 1)
-        )
+        """Within the walls where they enclose the objects; else over the floor, or over what the objects span."""
+        is_wall = self.is_shell & (self._boxes[:, 0, 2] < self.floor_z_m + 1) & (self._boxes[:, 1, 2] > self.floor_z_m + 1)
         found = self._survey(is_wall, enclosed=True) if is_wall.any() else None
-        if found is None or found.usable.mean() < 0.3:
+        if found is None or not self._is_interior(found):
             found = self._survey(self.is_shell if self._has_floor else self.is_shell | self.is_item, enclosed=False)
         items = np.flatnonzero(self.is_item & (self._boxes[:, 0, 2] < self.floor_z_m + _HEADROOM_M))
         items = items[self._boxes[items, 1, 2] > self.floor_z_m + 0.02]  # markings and mats are driven over
@@ -88,6 +80,28 @@ class Building:
         under = ((own >= boxes[:, 0] - 1e-9) & (own <= boxes[:, 1] + 1e-9)).all(axis=1)
         found.occupied[cells[under, 0], cells[under, 1]] = True
         return found
+
+    def _floor_level(self) -> float | None:
+        """The building's lowest surface or, if more stands on it, the one under the lowest objects."""
+        if self._target is None:
+            return None
+        (low, high), bottoms, levels = self._target.box, self._boxes[self.is_item, 0, 2], []
+        for height in (low[2] + 1.5, *([np.quantile(bottoms, 0.1, method="lower") + 0.5] if len(bottoms) else [])):
+            starts = np.insert(low[:2] + spread(256) * (high - low)[:2], 2, min(height, high[2] + 0.5), axis=1)
+            hits = self._target.cast(starts, -Z[None])
+            if len(hits.rays) > 25:
+                levels.append(round(float(starts[0, 2] - np.median(hits.distances)), 5))
+        return max(levels, key=lambda level: (np.abs(bottoms - level) < 0.05).sum(), default=None)
+
+    def _is_interior(self, found: Occupancy) -> bool:
+        """Columns and partitions enclose scraps; an interior is roomy, and holds most of the objects."""
+        if found.usable_m2 < _ROOM_M**2:
+            return False
+        cells = box_of(np.argwhere(found.usable))
+        low, high = found.corner_m + cells * found.cell_m
+        centers = self._boxes[self.is_item, :, :2].mean(axis=1)
+        held = ((centers >= low) & (centers <= high)).all(axis=1)
+        return bool(found.usable.sum() >= 0.3 * np.ptp(cells, axis=0).prod() and 2 * held.sum() >= len(held))
 
     def _survey(self, spanning: Array, enclosed: bool) -> Occupancy:
         boxes = self._boxes[spanning, :, :2] if spanning.any() else np.zeros((1, 2, 2))
@@ -123,14 +137,15 @@ def rating(free_pct: float) -> str:
 
 
 def _named_as_shell(scene: Scene) -> Array:
-    """By the last word that means something: `Wall_North` is a wall, and `WallLamp` is not."""
+    """By the last word that means something: `Wall_North` is a wall, and `WallLamp` and `RackByWall` are not."""
     known: dict[str, bool] = {}
 
     def is_shell(name: str) -> bool:
         name = name.rstrip("0123456789_[]")
         if name not in known:
             meaningful = [word for word in words(name) if len(word) > 2 and not word.isdigit() and word not in _FILLER]
-            known[name] = bool(meaningful) and meaningful[-1].removesuffix("s") in _SHELL_WORDS
+            is_place = not _PREPOSITIONS.isdisjoint(words(name))
+            known[name] = bool(meaningful) and meaningful[-1].removesuffix("s") in _SHELL_WORDS and not is_place
         return known[name]
 
     files = {source.path for source in scene.sources if source}
@@ -143,6 +158,12 @@ def _named_as_shell(scene: Scene) -> Array:
             for path, source in zip(scene.objects.paths, scene.sources)
         ]
     )
+
+
+def _is_large(boxes: Array) -> Array:
+    """Tall or long, or a tile."""
+    thin, middle, long = np.sort(boxes[:, 1] - boxes[:, 0], axis=1).T
+    return (long >= 2) | ((middle >= 0.5) & (thin <= 0.25 * middle))
 
 
 def _shaped_as_shell(boxes: Array, counted: Array) -> Array:

@@ -24,9 +24,9 @@ class Waypoint(NamedTuple):
     rotation_deg: Sequence[float] = (0, 0, 0)  # rotateXYZ
 
 
-def new_stage() -> Usd.Stage:
-    """An empty stage in memory: Z up, metres."""
-    stage = Usd.Stage.CreateInMemory()
+def new_stage(layer: Sdf.Layer | None = None) -> Usd.Stage:
+    """A Z-up stage in metres, on an empty layer or in memory."""
+    stage = Usd.Stage.Open(layer or Sdf.Layer.CreateAnonymous())
     UsdGeom.SetStageUpAxis(stage, "Z")
     UsdGeom.SetStageMetersPerUnit(stage, 1.0)
     return stage

@@ -124,7 +124,7 @@ class _Collector:
             sources = [self._source_above(shape) for shape in only.shapes]
             self.shapes += [only.shapes[number] for number in only.shape_ids]
             self.sources += [sources[number] for number in only.shape_ids]
-            self.matrices += Vt.Matrix4dArray.FromNumpy(only.matrices @ np.array(world))
+            self.matrices.extend(Vt.Matrix4dArray.FromNumpy(only.matrices @ np.array(world)))
             self.paths += only.paths
             return
         is_bare = type_name in SHAPE_TYPES and len(contents) == 1 and (contents.matrices[0] == np.eye(4)).all()

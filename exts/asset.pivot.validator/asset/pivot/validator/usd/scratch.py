@@ -27,9 +27,9 @@ class Scratch:
     def __init__(
         self, asset: Asset, shots: Sequence[Shot], root: str = "/World", up_axis: str = "Z", meters_per_unit: float = 1
     ) -> None:
-        self._asset, self._shots, self._stage = asset, shots, new_stage()
+        self._asset, self._shots, self.layer = asset, shots, Sdf.Layer.CreateAnonymous()
         self.to_host = np.linalg.inv(to_metres_z_up(up_axis, meters_per_unit))
-        self.layer: Sdf.Layer = self._stage.GetRootLayer()
+        self._stage = new_stage(self.layer)
         self.root, self.camera_path, self._scene = root, f"{root}/Camera", f"{root}/Scene"
         self._sweep = f"{self._scene}/Sweep"
         self.asset_path = f"{self._sweep}/Frame/Asset"

@@ -86,10 +86,11 @@ def merge_plans(plans: Sequence[tuple[Selection, Patch]], layer: Sdf.Layer) -> P
             sets = fewer if _by_choice(edits, fewer) is not None and not _holds(set_id, fewer, edits) else sets
         for variants, edit in (_by_choice(edits, sets) or {}).items():
             if edit is not None:
+                choices = dict(zip(sets, variants))
                 if sets and isinstance(edit, Value):
-                    for rival in _opinions(layer, *key):  # they could outrank the new one
+                    for rival in _opinions(layer, *key, choices):  # they could outrank the new one
                         merged.setdefault((rival, key[1]), Value(edit.type_name))
-                merged[_path_through(key[0], zip(sets, variants)), key[1]] = edit
+                merged[_path_through(key[0], choices), key[1]] = edit
     return merged
 
 
@@ -110,23 +111,25 @@ def _holds(outer: SetId, others: Sequence[SetId], edits: Sequence[tuple[Selectio
     return any({selection.get(outer) for selection, _ in edits if inner in selection} != choices for inner in others)
 
 
-def _path_through(prim_path: str, choices: Iterable[tuple[SetId, str]]) -> str:
-    chosen, path = list(choices), Sdf.Path.absoluteRootPath
+def _path_through(prim_path: str, choices: Selection) -> str:
+    path = Sdf.Path.absoluteRootPath
     for prefix in Sdf.Path(prim_path).GetPrefixes():
         path = path.AppendChild(prefix.name)
-        for (owner, name), variant in chosen:
+        for (owner, name), variant in choices.items():
             if owner == str(prefix) and variant:
                 path = path.AppendVariantSelection(name, variant)
     return str(path)
 
 
-def _opinions(layer: Sdf.Layer, prim_path: str, name: str) -> list[str]:
-    """Every spec of this layer, inside variants or not, that has the attribute."""
+def _opinions(layer: Sdf.Layer, prim_path: str, name: str, choices: Selection) -> list[str]:
+    """Every spec of this layer, inside variants or not, that has the attribute and can apply under these choices."""
     specs = [layer.pseudoRoot]
     for prefix in Sdf.Path(prim_path).GetPrefixes():
         specs = [spec.nameChildren[prefix.name] for spec in specs if prefix.name in spec.nameChildren]
         for spec in specs:
-            specs += _variant_specs(spec)
+            for variant in _variant_specs(spec):
+                set_name, variant_name = variant.path.GetVariantSelection()
+                specs += [variant] * (choices.get((str(prefix), set_name), variant_name) == variant_name)
     return [str(spec.path) for spec in specs if name in spec.attributes]
 
 

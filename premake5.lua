@@ -1,0 +1,2 @@
+-- The repo tools look for this name.
+dofile("premake.lua")

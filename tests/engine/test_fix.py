@@ -1,0 +1,336 @@
+"""Every fix is checked by the oracle, and by OpenUSD's own physics parser and validators where it has them."""
+
+import itertools
+import shutil
+import zipfile
+
+import numpy as np
+import oracle
+import pytest
+from builders import BODY, CASES, COLLIDER, SAMPLES, assert_box, box, codes, instancer, known_answers, ops, prim, run, write, write_asset, xform  # fmt: skip
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics, UsdShade, UsdUtils
+
+from asset.pivot.validator import FixError, SettingsError, declare_intent, fix, validate
+from asset.pivot.validator.usd.moves import MovePlanner
+
+OFF = (1, 2, -0.4), (2, 2.5, 0.6)
+LOW = box("Box", *OFF)
+RESET = 'uniform token[] xformOpOrder = ["!resetXformStack!"]'
+MASS = "point3f physics:centerOfMass = (0.3, 0, 0.1)"
+PART = xform("Part", LOW).replace("def", "class", 1)
+INSTANCE = "instanceable = true\nreferences = </Part>"
+MATRIX = 'matrix4d xformOp:transform = ((0, 2, 0, 0), (-2, 0, 0, 0), (0, 0, 2, 0), (1, 1, 1, 1))\nuniform token[] xformOpOrder = ["xformOp:transform"]'  # noqa: E501
+
+
+def variants(name, **bodies):
+    return (
+        f'variantSet "{name}" = {{\n'
+        + "".join(f'"{key}" {body if body[0] == "(" else f"{{{body}}}"}\n' for key, body in bodies.items())
+        + "}\n"
+    )
+
+
+def selecting(**choices):
+    return (
+        "variants = {\n"
+        + "".join(f'string {k} = "{v}"\n' for k, v in choices.items())
+        + f"}}\nprepend variantSets = {list(choices)}"
+    )
+
+
+def over(name, *body):
+    return f'\nover "{name}" {{\n' + "\n".join(body) + "\n}\n"
+
+
+def anchored(body0):
+    frames = "point3f physics:localPos0 = (0, 0, 1)\nrel physics:body1 = </Asset/Body>"
+    return prim("PhysicsFixedJoint", "Anchor", frames, f"rel physics:body0 = <{body0}>" if body0 else "")
+
+
+def body(name="Body", at=(0, 0, 1)):
+    return xform(
+        name, ops(translate=at, rotateZ=30, scale=(2, 2, 2)), MASS, box("Hull", *OFF, meta=COLLIDER), meta=BODY
+    )
+
+
+ASSETS = {
+    "scopes only": [xform("Asset", prim("Scope", "Geometry", prim("Scope", "More", LOW)))],
+    "turned and scaled root": [xform("Asset", ops(translate=(3, 0, 1), rotateX=90, scale=(2, 3, 1)), LOW)],
+    "rotate before translate": [xform("Asset", box("Box", *OFF, ops(rotateY=40, translate=(1, 0, 0))))],
+    "matrix": [xform("Asset", MATRIX, box("Box", *OFF, MATRIX))],
+    "dormant translate": [xform("Asset", box("Box", *OFF, "double3 xformOp:translate = (9, 9, 9)"))],
+    "keyed": [xform("Asset", box("Box", *OFF, ops(translate={0: (0, 0, 1), 10: (4, 0, 0)}, rotateZ={0: 0, 10: 90})))],
+    "keyed root": [xform("Asset", ops(translate={0: (0, 0, 1), 10: (4, 0, 0)}, rotateZ={0: 0, 10: 90}), LOW)],
+    "reset": [xform("Asset", xform("A", ops(translate=(5, 5, 5)), LOW, box("Free", *OFF, RESET)))],
+    "instances": [xform("Asset", xform("A", meta=INSTANCE), prim("", "B", meta=INSTANCE)), PART.replace("Xform", "")],
+    "instanceable root": [xform("Asset", meta=INSTANCE), PART],
+    "mesh root with a child": [box("Asset", *OFF, box("Child", *OFF, ops(rotateX=20)), MASS, meta=BODY)],
+    "instancer root": [instancer("Asset", [(1, 1, 1), (3, 0, 2)], "<Box>", LOW)],
+    "prototype drawn in place": [xform("Asset", LOW, instancer("I", [(1, 1, 1)], "</Asset/Box>", "quath[] orientations = [(0, 1, 0, 0)]"))],
+    "skinned": [xform("Asset", xform("Rig", ops(translate=(1, 1, 1)), meta=f"references = @{CASES / 'skinned.usda'}@"))],
+    "skel root": [prim("SkelRoot", "Asset", ops(rotateX=90), meta=f"references = @{CASES / 'skinned.usda'}@</Asset/Rig>")],
+    "root is the body": [xform("Asset", ops(translate=(0, 0, 2), scale=(2, 2, 2)), MASS, LOW, meta=BODY)],
+    "one body on the world": [xform("Asset", prim("Scope", "Geometry"), body(), anchored(None))],
+    "two bodies on the root": [xform("Asset", body(), body("Other", (0, 3, 0)), anchored("/Asset"))],
+    "on a scope": [xform("Asset", prim("Scope", "S"), body(), body("Other"), anchored("/Asset/S"))],
+    "on a plain xform": [xform("Asset", xform("X"), body(), anchored("/Asset/X"))],
+    "joint outside the asset": [xform("Asset", body()), anchored(None)],
+    "variants that place a part": [xform("Asset", LOW, variants("v", a=over("Box", ops(translate=(0, 0, 1))), b=over("Box", ops(rotateX=50, translate=(2, 0, 0))), c=" "), meta=selecting(v="a"))],
+    "variants that bring parts": [xform("Asset", variants("v", a=f"\n{LOW}", b=f"\n{xform('Other', ops(translate=(1, 1, 1)), LOW)}"), meta=selecting(v="a"))],
+    "two sets": [xform("Asset", LOW, variants("u", a=f"\n{ops(scale=(2, 2, 2))}", b=f"\n{ops(rotateZ=90)}"), variants("v", a=over("Box", ops(translate=(0, 0, 1))), b=over("Box", ops(translate=(1, 0, 0)))), meta=selecting(u="a", v="a"))],
+    "variants on a part": [xform("Asset", xform("A", LOW, variants("v", a=f"\n{ops(translate=(0, 0, 3))}", b=f"\n{ops(translate=(1, 0, 0))}"), meta=selecting(v="b")))],
+    "nested sets": [xform("Asset", LOW, variants("u", a=" ", b=f"(\n{selecting(v='a')}\n) {{\n" + variants("v", a=over("Box", ops(translate=(0, 0, 1))), b=over("Box", ops(translate=(1, 0, 0)))) + "}"), meta=selecting(u="a"))],
+}  # fmt: skip
+
+
+def states(*stages):
+    """Put the stages through every combination of the variant sets u and v."""
+    if not any(p.GetVariantSets().HasVariantSet(name) for p in stages[0].Traverse() for name in "uv"):
+        yield
+        return
+    for choice in itertools.product("ab", "abc"):
+        for stage, (name, variant) in itertools.product(stages, zip("uv", choice)):
+            with Usd.EditContext(stage, stage.GetSessionLayer()):
+                for path in ("/Asset", "/Asset/A"):
+                    if (owner := stage.GetPrimAtPath(path)) and variant in owner.GetVariantSet(name).GetVariantNames():
+                        owner.GetVariantSet(name).SetVariantSelection(variant)
+        yield
+
+
+def physics_points(stage):
+    """World positions of centres of mass, and of joint frames as OpenUSD's parser reads them."""
+    xforms, points = UsdGeom.XformCache(Usd.TimeCode.EarliestTime()), {}
+    for found in stage.Traverse():
+        center = found.GetAttribute("physics:centerOfMass")
+        if center and center.HasAuthoredValue() and np.isfinite(center.Get()).all():
+            points[found.GetPath(), "mass"] = xforms.GetLocalToWorldTransform(found).Transform(Gf.Vec3d(center.Get()))
+    if parse := getattr(UsdPhysics, "UsdPhysicsLoadStageFromPrimRange", None):
+        for kind, (paths, descriptions) in parse(stage, ["/"]).items():
+            for path, joint in zip(paths, descriptions) if "Joint" in str(kind) else ():
+                for side, (owner, at) in enumerate(
+                    [(joint.body0, joint.localPose0Position), (joint.body1, joint.localPose1Position)]
+                ):
+                    owner = stage.GetPrimAtPath(owner) if owner else None
+                    frame = xforms.GetLocalToWorldTransform(owner).RemoveScaleShear() if owner else Gf.Matrix4d(1)
+                    points[path, side] = frame.Transform(Gf.Vec3d(at))
+    return {key: np.array(point) * stage.GetMetadata("metersPerUnit") for key, point in points.items()}
+
+
+def validator_errors(stage):
+    try:
+        from pxr import UsdValidation
+    except ImportError:
+        return set()
+    context = UsdValidation.ValidationContext(UsdValidation.ValidationRegistry().GetOrLoadAllValidators())
+    return {error.GetName() for error in context.Validate(stage) if "Physics" in error.GetIdentifier()}
+
+
+def structure(stage):
+    prims = stage.Traverse(Usd.TraverseInstanceProxies())
+    return [(p.GetPath(), p.IsInstance() and p != stage.GetDefaultPrim(), UsdShade.MaterialBindingAPI(p).GetDirectBindingRel().GetTargets() if p.HasRelationship("material:binding") else None) for p in prims]  # fmt: skip
+
+
+def assert_moved(source, out, offset_m, times=(None,)):
+    old, new = Usd.Stage.Open(str(source)), Usd.Stage.Open(str(out))
+    for _ in states(old, new):
+        assert structure(new) == structure(old)
+        for time in times:
+            before, after = (
+                oracle.points_by_prim(s, time, purposes=("default", "render", "proxy", "guide")) for s in (old, new)
+            )
+            tolerance = 1e-5 * np.abs(np.vstack(list(before.values()))).max()
+            for path, points in before.items():
+                np.testing.assert_allclose(after[path], points + offset_m, atol=tolerance, err_msg=path)
+        shift = (offset_m[0], offset_m[2], -offset_m[1]) if UsdGeom.GetStageUpAxis(old) == "Y" else offset_m
+        moved = physics_points(new)
+        for key, point in physics_points(old).items():
+            np.testing.assert_allclose(moved[key], point + shift, atol=tolerance, err_msg=str(key))
+    assert validator_errors(new) <= validator_errors(old)
+
+
+def assert_fixed(source, out, times=(None,)):
+    result = fix(source, out=out)
+    report = validate(out)
+    assert report.status == "pass" and report.score == result.after.score >= 0.9
+    assert "stale_extent" not in codes(report)
+    assert_moved(source, out, result.offset_m, times)
+    assert fix(out, dry_run=True).status == "unchanged"
+    return Usd.Stage.Open(str(out))
+
+
+@pytest.mark.parametrize(("path", "expected"), known_answers(lambda expected: expected["reason"] == "below_threshold"))
+def test_every_known_asset_below_the_threshold_passes_after_a_fix(path, expected, tmp_path):
+    stage = assert_fixed(path, tmp_path / path.name)
+    if root := stage.GetDefaultPrim():
+        assert UsdGeom.XformCache().GetLocalToWorldTransform(root).ExtractTranslation().GetLength() < 1e-6
+
+
+@pytest.mark.parametrize("is_referenced", [False, True], ids=["in the root layer", "in a payload"])
+@pytest.mark.parametrize("name", ASSETS)
+def test_the_geometry_moves_as_one(name, is_referenced, tmp_path):
+    source = write(tmp_path / "in" / "a.usda", *ASSETS[name])
+    if is_referenced:
+        source = write(tmp_path / "in" / "b.usda", prim("", "Asset", meta="payload = @./a.usda@"))
+    originals = {path: path.read_bytes() for path in source.parent.iterdir()}
+    stage = assert_fixed(source, tmp_path / "out" / "a.usda", times=(0, 4, 10))
+    assert originals == {path: path.read_bytes() for path in source.parent.iterdir()}
+    assert not [a for p in stage.Traverse() for a in p.GetAttributes() if a.GetName().startswith("xformOp:translate:")]
+    bodies = [found for found in stage.Traverse() if found.HasAPI(UsdPhysics.RigidBodyAPI)]
+    if len(bodies) == 1:
+        assert UsdGeom.XformCache().GetLocalToWorldTransform(bodies[0]).ExtractTranslation().GetLength() < 1e-6
+
+
+@pytest.mark.parametrize("is_referenced", [False, True])
+@pytest.mark.parametrize("name", ASSETS)
+def test_undo_restores_the_layer_exactly(name, is_referenced, tmp_path):
+    source = write(tmp_path / "a.usda", *ASSETS[name])
+    if is_referenced:
+        source = write(tmp_path / "b.usda", prim("", "Asset", meta="references = @./a.usda@"))
+    stage = Usd.Stage.Open(str(source))
+    before = [layer.ExportToString() for layer in stage.GetUsedLayers()]
+    result = fix(stage)
+    assert validate(stage).score >= 0.9
+    result.undo()
+    assert [layer.ExportToString() for layer in stage.GetUsedLayers()] == before
+
+
+@pytest.mark.parametrize(
+    ("target", "low"),
+    [
+        ("center", (-0.5, -0.25, -0.5)),
+        ("top", (-0.5, -0.25, -1)),
+        ("back", (-0.5, -0.5, -0.5)),
+        ("Bottom-Left", (0, -0.25, 0)),
+        ("top-front-right", (-1, 0, -1)),
+        ("suggested", (-0.5, -0.25, 0)),
+        ("1, 2,-0.4", (0, 0, 0)),
+        ((1, 1, 1), (0, 1, -1.4)),
+    ],
+)
+def test_targets(target, low, tmp_path):
+    assert_box(fix(write_asset(tmp_path / "a.usda", LOW), target, dry_run=True).after, low, np.add(low, (1, 0.5, 1)))
+
+
+@pytest.mark.parametrize("target", ["middle", "top-bottom", "1,2", "nan,0,0", ""])
+def test_an_unknown_target_lists_the_known_ones(target):
+    with pytest.raises(SettingsError, match="base, center, top"):
+        fix(CASES / "crate.usda", target, dry_run=True)
+
+
+def test_a_prim_in_a_scene_keeps_its_geometry_where_it_is(tmp_path):
+    chair = xform(
+        "Chair", ops(translate=(3, 0, 0), rotateZ=45), body(), anchored(None).replace("/Asset/", "/Asset/Chair/")
+    )
+    source = write_asset(tmp_path / "a.usda", chair, box("Other"))
+    assert fix(source, out=tmp_path / "b.usda", prim="/Asset/Chair").after.status == "pass"
+    assert_moved(source, tmp_path / "b.usda", (0, 0, 0))
+
+
+def test_a_translation_on_the_root_is_handed_down():
+    result = fix(CASES / "root_lifts_centred_mesh.usda", dry_run=True)
+    assert (result.offset_m, result.after.status, result.after.findings) == ((0, 0, 0), "pass", ())
+
+
+def test_extents_are_true_afterwards(tmp_path):
+    hint = f"float3[] extentsHint = {list(OFF)}"
+    source = write_asset(tmp_path / "a.usda", hint, box("Box", *OFF, "float3[] extent = [(0, 0, 0), (9, 9, 9)]"))
+    stage = assert_fixed(source, tmp_path / "b.usda")
+    np.testing.assert_allclose(
+        stage.GetAttributeAtPath("/Asset.extentsHint").Get(), [(-0.5, -0.25, 0), (0.5, 0.25, 1)], atol=1e-6
+    )
+    np.testing.assert_allclose(stage.GetAttributeAtPath("/Asset/Box.extent").Get(), OFF, atol=1e-6)
+
+
+@pytest.mark.parametrize("packaged", [False, True], ids=["from a folder", "from a package"])
+@pytest.mark.parametrize("suffix", [".usda", ".usd", ".usdc", ".usdz"])
+def test_references_and_textures_resolve_from_the_new_place(suffix, packaged, tmp_path):
+    write_asset(tmp_path / "in" / "parts" / "box.usda", LOW)
+    (tmp_path / "in" / "wood.png").write_bytes(b"wood")
+    material = prim("Material", "M", prim("Shader", "S", "asset inputs:file = @wood.png@"))
+    source = write_asset(tmp_path / "in" / "a.usda", material, meta="references = @./parts/box.usda@")
+    if packaged:
+        assert UsdUtils.CreateNewUsdzPackage(str(source), str(source := tmp_path / "a.usdz"))
+    out = tmp_path / "far" / "away" / f"b{suffix}"
+    stage = assert_fixed(source, out)
+    assert stage.GetAttributeAtPath("/Asset/M/S.inputs:file").Get().resolvedPath
+    assert [path.name for path in out.parent.iterdir()] == [out.name]
+    if suffix == ".usdz":
+        assert len(zipfile.ZipFile(out).namelist()) == 3
+    else:
+        assert str(tmp_path) not in stage.GetRootLayer().ExportToString()
+
+
+def test_sublayer_offsets_udims_and_search_paths_survive_a_move(tmp_path):
+    write_asset(tmp_path / "in" / "sub.usda", LOW)
+    shader = prim("Shader", "S", "asset inputs:a = @tex/a.<UDIM>.png@\nasset info:mdl:sourceAsset = @OmniPBR.mdl@")
+    source = write_asset(tmp_path / "in" / "a.usda", shader, header="subLayers = [@sub.usda@ (offset = 5)]")
+    fix(source, out=tmp_path / "b.usda")
+    text = (tmp_path / "b.usda").read_text()
+    assert all(part in text for part in ("@./in/sub.usda@ (offset = 5)", "@./in/tex/a.<UDIM>.png@", "@OmniPBR.mdl@"))
+
+
+@pytest.mark.parametrize(
+    ("prims", "cause"),
+    [
+        ([xform("Asset", LOW, xform("Legs", meta="references = @./gone.usda@"))], "gone.usda"),
+        ([prim("Sphere", "Asset")], "/Asset is a Sphere"),
+        (
+            [xform("Asset", xform("A", meta=INSTANCE)), xform("Part", box("Free", *OFF, RESET))],
+            "/Asset/A/Free has to move",
+        ),
+        ([xform("Asset")], "Nothing is drawn"),
+    ],
+)
+def test_a_refusal_names_the_cause_and_changes_nothing(prims, cause, tmp_path):
+    source = write(tmp_path / "a.usda", *prims)
+    original = source.read_bytes()
+    assert cause in run("fix", source, "--in-place", expect=2).stderr
+    assert source.read_bytes() == original and list(tmp_path.iterdir()) == [source]
+
+
+def test_a_wrong_plan_is_caught_by_measuring_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(MovePlanner, "_joints", lambda self: [])
+    with pytest.raises(FixError, match="joint /Asset/ToWorld would end"):
+        fix(CASES / "flat_arm_with_joints.usda", out=tmp_path / "a.usda")
+    assert not list(tmp_path.iterdir())
+
+
+def test_in_place_needs_its_flag_and_keeps_every_backup(tmp_path):
+    path = tmp_path / "a.usd"
+    original = shutil.copy(CASES / "midpoint.usda", path).read_bytes()
+    run("fix", path, expect=2)
+    assert "will not be overwritten" in run("fix", path, "--out", path, expect=2).stderr
+    assert "Would move the geometry by (0, 0, 0.5) m" in run("fix", path, "--dry-run").stdout
+    assert path.read_bytes() == original
+    run("fix", path, "--in-place")
+    fixed = path.read_bytes()
+    assert "already there" in run("fix", path, "--in-place").stdout
+    run("fix", path, "--in-place", "--to", "top")
+    assert [(tmp_path / name).read_bytes() for name in ("a.usd.bak", "a.usd.2.bak")] == [original, fixed]
+    assert fixed.startswith(b"#usda") and len(list(tmp_path.iterdir())) == 3
+
+
+def test_over_a_folder_what_is_meant_is_left_alone_unless_told(tmp_path):
+    folder = shutil.copytree(SAMPLES, tmp_path / "in")
+    declare_intent(folder / "mug_floating.usda", "keep", in_place=True)
+    said = run("fix", folder, "--out", tmp_path / "some").stdout
+    spared = {
+        "arm",
+        "arm_flat_hierarchy",
+        "barrel_centre_pivot",
+        "door_on_hinge",
+        "fan_on_ceiling",
+        "mug_floating",
+        "wheel_on_axle",
+    }
+    assert {path.stem for path in SAMPLES.glob("*.usda")} - {
+        path.stem for path in (tmp_path / "some").iterdir()
+    } == spared
+    assert said.count("Left alone") == len(spared) and "declared as keep" in said and "articulated" in said
+    run("fix", folder, "--out", tmp_path / "all", "--all")
+    passed = {path.stem for path in (tmp_path / "all").iterdir() if validate(path).score >= 0.9}
+    assert passed == {path.stem for path in SAMPLES.glob("*.usda")} - {"mug_floating"}
+    assert (
+        Sdf.Layer.FindOrOpen(str(folder / "chair_sunk.usda")).ExportToString()
+        == (SAMPLES / "chair_sunk.usda").read_text()
+    )

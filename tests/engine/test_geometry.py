@@ -1,0 +1,118 @@
+"""The maths against brute force, on seeded random input."""
+
+import numpy as np
+import oracle
+import pytest
+from builders import box, instancer, ops, prim, write, xform
+from pxr import Gf, Usd
+
+from asset.pivot.validator import validate
+from asset.pivot.validator.geometry.assembly import Assembly
+from asset.pivot.validator.geometry.camera import Camera
+from asset.pivot.validator.geometry.shapes import PointSet
+from asset.pivot.validator.geometry.surface import triangulate
+from asset.pivot.validator.geometry.transforms import rotation
+from asset.pivot.validator.scene.probing import neighbours
+
+SEEDS = range(12)
+
+
+def random_matrices(rng, count):
+    matrices = np.tile(np.eye(4), (count, 1, 1))
+    matrices[:, :, :3] = rng.normal(size=(count, 4, 3))
+    return matrices
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_reach_of_nested_assemblies_equals_that_of_every_point(seed):
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(rng.integers(1, 30), 3))
+    shape = PointSet(points)
+    for count in rng.integers(1, 25, 3):
+        matrices = random_matrices(rng, count)
+        parts = np.array([oracle.moved(points, matrix) for matrix in matrices])
+        shape, points = Assembly.of([shape] * count, matrices), parts.reshape(-1, 3)
+    directions = rng.normal(size=(40, 3))
+    np.testing.assert_allclose(shape.reach(directions), (points @ directions.T).max(axis=0))
+    np.testing.assert_allclose(shape.part_boxes, np.stack([parts.min(axis=1), parts.max(axis=1)], axis=1))
+
+
+@pytest.mark.parametrize("is_ordered", [True, False])
+def test_skipping_blocks_of_a_large_set_loses_nothing(is_ordered):
+    rng = np.random.default_rng(0)
+    steps, directions = rng.normal(size=(100_001, 3)).astype(np.float32), rng.normal(size=(36, 3))
+    points = steps.cumsum(axis=0) if is_ordered else steps
+    np.testing.assert_allclose(PointSet(points).reach(directions), (points @ directions.T).max(axis=0), rtol=1e-12)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rotation_is_gfs(seed):
+    axis, about, (degrees, *_) = np.random.default_rng(seed).uniform(-180, 180, (3, 3))
+    turn = Gf.Matrix4d().SetRotate(Gf.Rotation(Gf.Vec3d(*axis), degrees))
+    expected = Gf.Matrix4d().SetTranslate(Gf.Vec3d(*-about)) * turn * Gf.Matrix4d().SetTranslate(Gf.Vec3d(*about))
+    np.testing.assert_allclose(rotation(axis, degrees, about), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_framing_camera_sees_every_point(seed):
+    rng = np.random.default_rng(seed)
+    points = (rng.normal(size=(20, 3)) * rng.uniform(0.01, 1, 3) + rng.normal(size=3)) * 10 ** rng.uniform(-3, 3)
+    pixels = Camera.framing(points, rng.normal(size=3)).project(points)
+    assert (pixels > (0, 40, 0)).all() and (pixels[:, :2] < (640, 440)).all()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_neighbours_are_exactly_the_boxes_that_overlap(seed):
+    rng = np.random.default_rng(seed)
+    low = rng.uniform(0, 30, (300, 3))
+    boxes = np.stack([low, low + rng.exponential(1, (300, 3)) ** 2], axis=1)
+    boxes[0], boxes[1] = [(-1e5, -1e5, 0), (1e5, 1e5, 0)], boxes[1] + 1e4
+    meets = (boxes[:, None, 0, :2] <= boxes[None, :, 1, :2]).all(axis=2)
+    assert sorted(map(sorted, neighbours(boxes, 0).tolist())) == np.argwhere(np.triu(meets & meets.T, 1)).tolist()
+
+
+def test_mixed_polygons_become_fans():
+    assert triangulate(np.array([3, 5]), np.arange(8)).tolist() == [[0, 1, 2], [3, 4, 5], [3, 5, 6], [3, 6, 7]]
+
+
+def random_prims(rng, depth, library):
+    """Shapes, groups, native instances and instancers, inside each other."""
+
+    def vector(low, high):
+        return tuple(rng.uniform(low, high, 3).round(3).tolist())
+
+    name = f"P{rng.integers(1e9)}"
+    pose = ops(translate=vector(-2, 2), rotateXYZ=vector(0, 360), scale=tuple(v * int(rng.choice([1, -1])) for v in vector(0.5, 1.5)))  # fmt: skip
+    if depth == 0:
+        kind = rng.choice(["Mesh", "Cube", "Sphere", "Cylinder", "Cone", "Capsule", "Points"])
+        if kind == "Mesh":
+            return box(name, vector(-1, 0), vector(0.1, 1), pose)
+        detail = f"point3f[] points = {[vector(-1, 1) for _ in range(5)]}" if kind == "Points" else ""
+        axis = f'uniform token axis = "{rng.choice(list("XYZ"))}"' if kind in ("Cylinder", "Cone", "Capsule") else ""
+        return prim(kind, name, pose, detail, axis)
+    inside = [random_prims(rng, depth - 1, library) for _ in range(2)]
+    inside.append(box("Hidden", (-50,) * 3, (50,) * 3, rng.choice(['token visibility = "invisible"', 'uniform token purpose = "guide"'])))  # fmt: skip
+    match rng.integers(3):
+        case 0:
+            return xform(name, pose, *inside)
+        case 1:
+            library.append(xform(f"Lib{name}", *inside).replace("def", "class", 1))
+            arc = f"instanceable = true\nreferences = </Lib{name}>"
+            return xform(name, pose, meta=arc) + xform(f"{name}b", ops(rotateY=70), meta=arc)
+    arrays = f"float3[] scales = {[vector(0.5, 1.5) for _ in range(3)]}\nint64[] invisibleIds = [1]"
+    turns = "quath[] orientations = [(0.5, 0.5, 0.5, 0.5), (1, 0, 0, 0), (0, 1, 0, 0)]"
+    prototypes = f'over "Protos" {{\n{xform("A", ops(rotateZ=30, translate=(1, 0, 0)), *inside)}}}'
+    return instancer(name, [vector(-3, 3), (90, 90, 90), vector(-3, 3)], "<Protos/A>", pose, arrays, turns, prototypes)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_random_nested_stages_measure_as_their_points_do(seed, tmp_path):
+    rng, library = np.random.default_rng(seed), []
+    body = random_prims(rng, int(rng.integers(1, 4)), library)
+    header = f'metersPerUnit = {rng.choice([1, 0.01])}\nupAxis = "{rng.choice(["Y", "Z"])}"'
+    path = write(tmp_path / "a.usda", xform("Asset", ops(rotateX=10), body), *library, header=header)
+    points, report = oracle.all_points(Usd.Stage.Open(str(path))), validate(path)
+    tolerance = 5e-4 * np.ptp(points, axis=0).max()
+    np.testing.assert_allclose(report.bounds_m, [points.min(axis=0), points.max(axis=0)], atol=tolerance)
+    values = {name: check.value_m for name, check in report.checks.items()}
+    assert values == pytest.approx(oracle.checks(points), abs=tolerance)

@@ -1,0 +1,150 @@
+import sys
+
+import numpy as np
+import oracle
+import pytest
+from builders import CASES, SAMPLES, box, codes, instancer, orange, prim, red, video_frames, write_asset
+from pxr import Gf, Usd, UsdGeom, UsdShade
+
+from asset.pivot.validator import CaptureError, Settings, SettingsError, save_scratch_stage, validate
+from asset.pivot.validator.analysis.shots import plan_shots
+from asset.pivot.validator.render.cpu import CpuRenderer
+from asset.pivot.validator.render.filming import Filming
+from asset.pivot.validator.validation import measure
+
+PICTURE = slice(34, -34)  # between the caption bars
+
+
+def filming_of(path):
+    _, asset, report = measure(path, Settings(), None)
+    return Filming(asset.geometry, report, plan_shots(asset.geometry, report, Settings())[:2])
+
+
+def test_the_sweeps_show_what_is_below_the_ground_in_red(tmp_path):
+    sunk, good = (validate(SAMPLES / name, out=tmp_path) for name in ("chair_sunk.usda", "chair.usda"))
+    for report, has_red in ((sunk, True), (good, False)):
+        spin = video_frames(tmp_path / report.videos["spin"])[:, PICTURE]
+        assert len(spin) == 10
+        assert all(orange(frame).sum() > 2000 and (red(frame).sum() > 500) == has_red for frame in spin)
+    tilt = video_frames(tmp_path / good.videos["tilt"])[:, PICTURE]
+    lean = [np.nonzero(orange(frame))[1].mean() for frame in tilt]
+    assert lean == sorted(lean, reverse=True)
+
+
+def test_capture_every_step(tmp_path):
+    report = validate(CASES / "thin_pole.usda", Settings(capture_every=1), out=tmp_path)
+    assert len(video_frames(tmp_path / report.videos["tilt"])) == 30
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        box("Screw", (-0.001, -0.001, 0), (0.001, 0.001, 0.004)),
+        box("Hall", (-85, -40, 0), (85, 40, 12)),
+        box("Far", (9999, 0, 0), (10000, 1, 1)),
+        box("Buried", (0, 0, -9), (1, 1, -8)),
+        box("Wire", (0, 0, 0), (1e-5, 1e-5, 2)),
+        prim("Points", "Dust", "point3f[] points = [(0, 0, 1)]"),
+        prim("BasisCurves", "Hair", "point3f[] points = [(0, 0, 0), (0, 1, 1)]\nint[] curveVertexCounts = [2]"),
+        instancer("Specks", [(n, -n, 0) for n in range(900)], "<P>", box("P")),
+    ],
+    ids=lambda body: body.split('"')[1],
+)
+def test_asset_and_pivot_stay_in_view_at_any_size(body, tmp_path):
+    filming = filming_of(write_asset(tmp_path / "a.usda", body))
+    for shot in filming.shots:
+        shot = shot._replace(capture_every=7)
+        for frame in CpuRenderer(filming.geometry).frames(shot):
+            rows, columns = np.nonzero(frame[..., 0] > frame[..., 2].astype(int) + 36)
+            assert rows.min() > 32 and rows.max() < 448 and columns.min() > 0 and columns.max() < 639
+        assert (np.abs(shot.camera.project(np.zeros((1, 3)))[0, :2] - (320, 240)) < (310, 200)).all()
+
+
+def test_a_hinge_and_a_link_get_sweeps_of_their_own(tmp_path):
+    assert len(video_frames(tmp_path / validate(CASES / "door.usda", out=tmp_path).origin.video)) == 10
+    follows = {}
+    for name in ("arm", "arm_flat_hierarchy"):
+        report = validate(SAMPLES / f"{name}.usda", out=tmp_path, sweep_link="Shoulder")
+        follows[name] = orange(video_frames(tmp_path / report.chain.video)[5, PICTURE]).sum()
+    assert follows["arm"] > 1.5 * follows["arm_flat_hierarchy"] > 0
+
+
+@pytest.mark.parametrize("fault", ["blank", "same frame"])
+def test_bad_frames_are_retaken_and_then_reported(fault):
+    filming = filming_of(CASES / "crate.usda")
+    first, takes = CpuRenderer(filming.geometry).frames(filming.shots[0])[0], 0
+    with pytest.raises(CaptureError, match=fault):
+        for shot in filming.takes():
+            takes += 1
+            filming.submit(shot, [first * (fault != "blank")] * 10)
+    assert takes == 3 and filming.report.status == "pass"
+
+
+def test_a_ball_may_look_the_same_from_every_side(tmp_path):
+    report = validate(write_asset(tmp_path / "a.usda", prim("Sphere", "Ball")), out=tmp_path)
+    assert all(report.videos.values()) and not report.findings
+
+
+def test_a_first_frame_without_the_asset_is_not_visible():
+    filming = filming_of(CASES / "crate.usda")
+    grey = np.random.default_rng(0).integers(100, 200, (480, 640, 1), np.uint8).repeat(4, axis=2)
+    for shot in filming.takes():
+        filming.submit(shot, [grey] * 10)
+    assert (filming.report.status, filming.report.reason, list(filming.clips)) == (
+        "skipped",
+        "not_visible",
+        ["tilt", "spin"],
+    )
+
+
+def test_without_the_ray_tracer_the_score_stands(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "embreex", None)
+    report = validate(CASES / "crate.usda", out=tmp_path)
+    assert (report.score, codes(report)) == (0.9, {"no_video"})
+    assert "arm64" in report.findings[0].message
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["y_up_centimetres", "time_samples_only", "instanced", "no_default_prim", "root_lifts_centred_mesh", "skinned"],
+)
+def test_the_saved_scratch_stage_holds_the_sweeps(name, tmp_path):
+    save_scratch_stage(CASES / f"{name}.usda", tmp_path / "scratch.usda")
+    stage, rest = (
+        Usd.Stage.Open(str(tmp_path / "scratch.usda")),
+        oracle.all_points(Usd.Stage.Open(str(CASES / f"{name}.usda"))),
+    )
+    assert (stage.GetStartTimeCode(), stage.GetEndTimeCode()) == (0, 59)
+    for time, axis, degrees in ((0, (1, 0, 0), -45), (29, (1, 0, 0), 45), (35, (0, 0, 1), 60)):
+        points = oracle.all_points(stage, time, "/World/Scene/Sweep")
+        np.testing.assert_allclose(
+            points, oracle.moved(rest, Gf.Matrix4d().SetRotate(Gf.Rotation(axis, degrees))), atol=1e-4
+        )
+        frustum = UsdGeom.Camera.Get(stage, "/World/Camera").GetCamera(time).frustum
+        assert all(frustum.Intersects(Gf.Vec3d(*point)) for point in [*points, (0, 0, 0)])
+    colours = set()
+    for mesh in stage.Traverse(Usd.TraverseInstanceProxies()):
+        if mesh.IsA(UsdGeom.Mesh):
+            shader = UsdShade.MaterialBindingAPI(mesh).ComputeBoundMaterial()[0].ComputeSurfaceSource()[0]
+            colours.add(
+                (mesh.GetName() == "Ground", *np.round(shader.GetInput("diffuseColor").Get(), 2).astype(float).round(2))
+            )
+    assert colours == {(True, 0.8, 0.8, 0.8), (False, 0.9, 0.2, 0.0)}
+    assert [stage.GetAttributeAtPath(f"/World/Scene/{light}.inputs:intensity").Get() for light in ("Sun", "Sky")] == [
+        3000,
+        150,
+    ]
+
+
+def test_the_scratch_stage_of_an_unsaved_stage_stands_alone(tmp_path):
+    stage = Usd.Stage.CreateInMemory()
+    UsdGeom.Cube.Define(stage, "/Cube")
+    save_scratch_stage(stage, tmp_path / "scratch.usda")
+    del stage
+    assert len(oracle.all_points(Usd.Stage.Open(str(tmp_path / "scratch.usda")), 0, "/World/Scene/Sweep")) == 8
+
+
+def test_the_scratch_stage_never_replaces_the_asset(tmp_path):
+    path = write_asset(tmp_path / "a.usda", box())
+    with pytest.raises(SettingsError, match="will not be overwritten"):
+        save_scratch_stage(path, path)

@@ -1,0 +1,371 @@
+"""The extension against doubles of Kit, from start-up through clicks to export."""
+
+import asyncio
+import itertools
+import runpy
+import shutil
+import sys
+
+import numpy as np
+import oracle
+import pytest
+from builders import (
+    BODY,
+    CASES,
+    ROOT,
+    box,
+    codes,
+    ops,
+    orange,
+    prim,
+    read_report,
+    video_frames,
+    write,
+    write_asset,
+    xform,
+)
+from kit_doubles import Kit, StageEventType
+from pxr import Usd, UsdGeom
+
+from asset.pivot.validator import Settings, validate
+from asset.pivot.validator.render import filming
+
+PREVIEW = "/AssetPivotValidator/Scene/Sweep"
+QUICK = Settings(capture_every=15)
+
+
+@pytest.fixture
+def kit(request, tmp_path):
+    """A Y-up stage in centimetres, with an unsaved edit, a session edit and a selection."""
+    kit = Kit(is_old=getattr(request, "param", "") == "4.5")
+    lid = box("Lid", (-30, 60, -20), (30, 70, 20), ops(translate=(0, 0, 0)))
+    asset = xform("Asset", box("Body", (-20, 10, -10), (20, 60, 10)), lid, prim("PhysicsScene", "Physics"), meta=BODY)
+    backdrop = prim("", "Things", box("Backdrop", (-500, 0, -500), (500, 1, 500)))
+    stage = Usd.Stage.Open(
+        str(write(tmp_path / "a.usda", asset, backdrop, header='metersPerUnit = 0.01\nupAxis = "Y"'))
+    )
+    stage.GetAttributeAtPath("/Asset/Lid.xformOp:translate").Set((0, 10, 0))
+    with Usd.EditContext(stage, stage.GetSessionLayer()):
+        UsdGeom.Xformable.Get(stage, "/Asset/Body").AddTranslateOp().Set((0, 10, 0))
+    kit.context.replace_stage(stage)
+    kit.context.selected = ["/Asset/Lid"]
+    kit.enable()
+    yield kit
+    kit.close()
+
+
+def open_file(kit, path):
+    kit.context.replace_stage(Usd.Stage.Open(str(path)))
+
+
+@pytest.mark.parametrize("kit", ["4.5", "6.0"], indirect=True)
+def test_from_the_click_to_the_export(kit, tmp_path):
+    user, stage, before = kit.user, kit.context.stage, kit.state()
+    rest = oracle.all_points(stage)
+    assert kit.menu == {"Window": "Asset Pivot Validator"}
+    user.click("validate")
+    assert "floats 20 cm" in kit.session.report.message and not kit.session.report.findings
+
+    assert str(kit.viewport.camera_path).startswith("/AssetPivotValidator") and len(kit.viewport.views) == 1
+    assert not stage.GetPrimAtPath(f"{PREVIEW}/Frame/Asset/Physics").IsActive()
+    user.click("shot:spin")
+    user.click("scrub", across=0.3)
+    turn = np.radians(12 * user.panel.player.step)
+    turned = rest @ [[np.cos(turn), np.sin(turn), 0], [-np.sin(turn), np.cos(turn), 0], [0, 0, 1]]
+    np.testing.assert_allclose(oracle.all_points(stage, root=PREVIEW), turned, atol=1e-6)
+
+    user.click("export")
+    kit.dialog("report", str(tmp_path / "out"), ".json")
+    user.idle()
+    [entry] = read_report(tmp_path / "out")["assets"]
+    tilt = video_frames(tmp_path / "out" / entry["videos"]["tilt"])[:, 34:-34]
+    lean = [np.nonzero(orange(frame))[1].mean() for frame in tilt]
+    assert len(tilt) == 10 and lean == sorted(lean, reverse=True)
+    assert not ((tilt[..., 1] > tilt[..., 0] + 60) & (tilt[..., 1] > tilt[..., 2] + 60)).any(), "the user's prims show"
+
+    user.click("viewport")
+    kit.settle()
+    assert kit.state() == before
+    assert entry["checks"] == validate(stage).to_dict()["checks"]
+    user.click("viewport")
+    assert stage.GetPrimAtPath(PREVIEW)
+
+
+def save(kit):
+    kit.context.events.send(StageEventType.SAVING)
+    assert "PivotValidator" not in kit.context.stage.Flatten().ExportToString()
+
+
+def play(kit):
+    kit.timeline.play()
+    assert not kit.context.stage.GetPrimAtPath(PREVIEW)
+    kit.timeline.playing = False
+
+
+def close_stage(kit):
+    stage = kit.context.stage
+    kit.context.replace_stage(None)
+    kit.settle()
+    assert kit.session.report is None
+    kit.context.stage, kit.context.selected = stage, ["/Asset/Lid"]
+
+
+def close_window(kit):
+    kit.user.panel.window.visible = False
+    kit.settle()
+    kit.user.panel.window.visible = True
+
+
+def reload_extension(kit):
+    kit.disable()
+    kit.settle()
+    kit.enable()
+
+
+def cancel(kit):
+    kit.session.cancel()
+
+
+@pytest.mark.parametrize("kit", ["4.5", "6.0"], indirect=True)
+@pytest.mark.parametrize("interruption", [cancel, save, play, close_stage, close_window, reload_extension])
+def test_an_interruption_at_any_await_leaves_everything_as_it_was(interruption, kit, monkeypatch):
+    monkeypatch.setattr(filming, "write_video", lambda *arguments: None)
+    kit.user.draws, before = False, kit.state()
+    for awaits in itertools.count():
+        kit.session.settings, passed = QUICK, []
+        kit.session.start(counting(kit.session.validate(), passed, awaits, lambda: interruption_due.append(True)))
+        interruption_due = []
+        kit.user.until(lambda: interruption_due or not kit.session.is_busy)  # noqa: B023
+        if not interruption_due:
+            break
+        interruption(kit)
+        passed.append(None)
+        kit.settle()
+        kit.session.host.end_preview()
+        assert kit.state() == before, f"after {awaits} awaits"
+    assert awaits > 15
+
+
+async def counting(coroutine, released, stop_at, on_stop):
+    """Run a coroutine, holding it in its nth await until something is put in `released`."""
+
+    class Stepper:
+        def __await__(self):
+            steps, thrown = coroutine.__await__(), None
+            for number in itertools.count():
+                try:
+                    waiting_for = steps.throw(thrown) if thrown else steps.send(None)
+                except StopIteration as done:
+                    return done.value
+                thrown = None
+                try:
+                    if number == stop_at:
+                        on_stop()
+                    yield waiting_for
+                    while number == stop_at and not released:
+                        yield
+                except BaseException as error:
+                    thrown = error
+
+    return await Stepper()
+
+
+@pytest.mark.parametrize("fault", ["raises", "hangs"])
+def test_a_step_that_fails_at_any_point_keeps_the_score(fault, kit, monkeypatch):
+    capture = sys.modules["asset.pivot.validator.kit.capture"]
+    monkeypatch.setattr(capture, "FIRST_STEP_TIME_LIMIT_S", 0.5)
+    monkeypatch.setattr(capture, "STEP_TIME_LIMIT_S", 0.5)
+    kit.user.draws, kit.session.settings, before = False, QUICK, kit.state()
+    for failing in range(1, 9):
+
+        def before_step(failing=failing):
+            if kit.replicator.steps == failing:
+                return asyncio.Event().wait() if fault == "hangs" else 1 / 0
+            return None
+
+        kit.replicator.steps, kit.replicator.before_step = 0, before_step
+        kit.session.start(kit.session.validate())
+        kit.settle()
+        kit.session.host.end_preview()
+        assert (kit.session.report.score, codes(kit.session.report)) == (0.3, {"no_video"})
+        assert kit.state() == before
+
+
+def frozen(kit):
+    first = []
+    draw = kit.replicator.draw
+    kit.replicator.draw = lambda *product: (first or first.append(draw(*product)) or first)[0]
+
+
+OBSTACLES = {
+    "timeline is playing": lambda kit: kit.timeline.play(),
+    "Replicator graph of its own": lambda kit: kit.context.stage.DefinePrim("/Replicator"),
+    "already running": lambda kit: setattr(kit.replicator, "running", True),
+    "no image": lambda kit: setattr(kit.replicator, "draw", lambda *product: None),
+    "blank frames": lambda kit: setattr(kit.replicator, "draw", lambda *product: np.zeros((480, 640, 4), np.uint8)),
+    "same frame": frozen,
+    "ffmpeg": lambda kit: None,
+}
+
+
+@pytest.mark.parametrize("reason", OBSTACLES)
+def test_when_capture_is_not_possible_the_score_comes_with_the_reason(reason, kit, monkeypatch):
+    monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", "/nowhere/ffmpeg")
+    OBSTACLES[reason](kit)
+    kit.user.draws, kit.session.settings, before = False, QUICK, kit.state()
+    kit.session.start(kit.session.validate())
+    kit.settle()
+    kit.session.host.end_preview()
+    assert kit.session.report.score == 0.3 and reason in kit.session.report.findings[0].message
+    assert kit.state() == before
+
+
+def test_edits_and_a_selection_made_during_a_run_are_kept(kit):
+    stage, kit.session.settings = kit.context.stage, QUICK
+    kit.user.click("validate", wait=False)
+    kit.user.until(lambda: kit.replicator.steps > 4)
+    stage.DefinePrim("/Things/New", "Cube")
+    kit.history.record("the user's edit")
+    kit.context.selected = ["/Things/New"]
+    kit.user.idle()
+    kit.user.click("viewport")
+    assert stage.GetRootLayer().GetPrimAtPath("/Things/New")
+    assert (kit.context.selected, kit.history.done) == (["/Things/New"], ["the user's edit"])
+
+
+def test_a_read_starts_again_if_the_asset_changes_under_it(kit, monkeypatch):
+    monkeypatch.setattr(sys.modules["asset.pivot.validator.ui.turns"], "_TURN_S", 0)
+    kit.user.draws = kit.session.makes_videos = False
+    kit.session.start(kit.session.validate())
+    kit.user.frames(4)
+    assert kit.session.report is None
+    kit.context.stage.RemovePrim("/Asset/Lid")
+    kit.settle()
+    assert kit.session.report.bounds_m.max[2] == pytest.approx(0.7)
+
+
+def test_the_selected_prim_and_a_click_on_a_finding(kit):
+    kit.session.settings = QUICK
+    kit.user.click("selected")
+    kit.user.click("validate")
+    assert (kit.session.report.prim, kit.session.report.bounds_m.min[2]) == ("/Asset/Lid", pytest.approx(0.6))
+    assert all(kit.session.report.videos.values())
+    open_file(kit, CASES / "stale_extent.usda")
+    kit.user.click("validate")
+    assert "Select a prim" in kit.session.notice
+    kit.user.click("selected")
+    kit.user.click("validate")
+    kit.user.click("finding:0")
+    assert kit.context.selected == ["/Asset/Box"] and not kit.session.host.is_previewing
+
+
+def test_fix_is_one_undoable_step(kit, tmp_path):
+    open_file(kit, shutil.copy(CASES / "flat_arm_with_joints.usda", tmp_path))
+    layer, kit.session.settings = kit.context.stage.GetRootLayer(), QUICK
+    original = layer.ExportToString()
+    kit.user.click("validate")
+    kit.user.click("fix")
+    fixed = layer.ExportToString()
+    assert kit.session.report.status == "pass" and len(kit.history.done) == 1
+    kit.history.undo()
+    assert layer.ExportToString() == original
+    kit.history.redo()
+    assert layer.ExportToString() == fixed
+
+
+def test_a_locked_layer_or_a_stronger_session_opinion_refuses_the_fix(kit):
+    kit.session.makes_videos, layer = False, kit.context.stage.GetRootLayer()
+    original = layer.ExportToString()
+    kit.user.click("validate")
+    kit.user.click("fix")
+    assert kit.session.is_notice_bad
+    kit.context.stage.GetSessionLayer().Clear()
+    layer.SetPermissionToEdit(False)
+    kit.user.click("fix")
+    assert "locked" in kit.session.notice
+    assert (layer.ExportToString(), kit.history.done) == (original, [])
+
+
+def test_a_swept_link_moves_in_the_viewport_with_what_its_joints_carry(kit):
+    open_file(kit, CASES / "flat_arm_with_joints.usda")
+    kit.session.settings = QUICK
+    kit.user.click("validate")
+    for link, moved in (("Elbow", [False, True]), ("Shoulder", [True, True])):
+        kit.user.click(f"sweep:/Asset/{link}")
+        kit.user.click("scrub", across=0.1)
+        rest = oracle.points_by_prim(Usd.Stage.Open(str(CASES / "flat_arm_with_joints.usda")))
+        now = oracle.points_by_prim(kit.context.stage, root=PREVIEW)
+        assert [not np.allclose(a, b) for a, b in zip(rest.values(), now.values())] == moved
+
+
+@pytest.mark.parametrize("name", ["no_default_prim", "mirrored", "time_samples_only", "instanced"])
+def test_other_kinds_of_asset_are_seen_by_the_camera(name, kit):
+    open_file(kit, CASES / f"{name}.usda")
+    kit.session.settings = QUICK
+    kit.user.click("validate")
+    assert kit.session.report.reason == validate(CASES / f"{name}.usda").reason and all(
+        kit.session.report.videos.values()
+    )
+
+
+def test_a_stage_opened_without_its_payloads(kit, tmp_path):
+    path = write_asset(tmp_path / "p.usda", meta=f"payload = @{CASES / 'crate.usda'}@")
+    kit.context.replace_stage(Usd.Stage.Open(str(path), Usd.Stage.LoadNone))
+    kit.session.settings, before = QUICK, kit.state()
+    kit.user.click("validate")
+    kit.user.click("viewport")
+    kit.settle()
+    assert kit.session.report.status == "pass" and kit.state() == before
+
+
+def test_settings_and_the_menu_survive_a_reload(kit):
+    kit.session.change_settings(Settings(base_tolerance=0.25, intents={"*": "keep"}))
+    reload_extension(kit)
+    assert kit.session.settings == Settings(base_tolerance=0.25, intents={"*": "keep"})
+    kit.user.panel.window.visible = False
+    kit.user.ui.Workspace.show_window("Asset Pivot Validator")
+    assert kit.user.panel.window.visible
+
+
+def test_opening_a_row_never_drops_unsaved_work(kit):
+    stage = kit.context.stage
+    kit.user.click("folder")
+    kit.user.choose_path(CASES)
+    kit.user.click("asset:missing_part.usda")
+    assert "unsaved changes" in kit.session.notice and kit.context.stage is stage
+    stage.Save()
+    kit.user.click("asset:missing_part.usda")
+    assert kit.session.report.reason == "incomplete"
+
+
+def test_a_click_on_an_audit_finding_selects_its_prim(kit):
+    kit.user.click("audit")
+    kit.user.click("audit:0")
+    assert kit.context.selected == [kit.session.audit["findings"][0]["prim"]]
+
+
+def test_from_the_script_editor(kit, tmp_path):
+    from asset.pivot.validator.kit import validate_open_stage
+
+    before = kit.state()
+    task = kit.user.loop.create_task(validate_open_stage(tmp_path / "out", QUICK))
+    kit.user.until(task.done)
+    assert kit.state() == before
+    assert read_report(tmp_path / "out")["assets"] == [task.result().to_dict()]
+    assert (tmp_path / "out" / task.result().videos["spin"]).exists()
+
+
+def test_a_headless_launch_over_a_list_of_files(kit, tmp_path, monkeypatch):
+    kit.viewport = None
+    kit.context.replace_stage(None)
+    files = [CASES / "crate.usda", tmp_path / "gone.usda", CASES / "floating.usda"]
+    monkeypatch.setattr(sys, "argv", ["script", *map(str, files), "--out", str(tmp_path / "out")])
+    runpy.run_path(str(ROOT / "exts/asset.pivot.validator/scripts/validate_headless.py"))
+    kit.user.until(lambda: kit.exit_code is not None)
+    entries = read_report(tmp_path / "out")["assets"]
+    assert [(entry["status"], bool(entry["videos"]["tilt"])) for entry in entries] == [
+        ("pass", True),
+        ("error", False),
+        ("skipped", True),
+    ]
+    assert kit.exit_code == 2

@@ -1,0 +1,184 @@
+"""The standalone panel on the real omni.ui, with real clicks."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import webbrowser
+
+import inputs
+import numpy as np
+import omni_ui
+import pytest
+from builders import COMMAND, SAMPLES, orange, read_report, red, run, video_frames
+from PIL import Image
+
+from asset.pivot.validator import Settings, validate
+from asset.pivot.validator.render.cpu import CpuRenderer
+
+
+@pytest.fixture
+def user(tmp_path):
+    user = omni_ui.User()
+    from asset.pivot.validator.ui.file_host import FileHost
+    from asset.pivot.validator.ui.panel import Panel
+    from asset.pivot.validator.ui.session import Session
+
+    user.path = shutil.copy(SAMPLES / "chair_sunk.usda", tmp_path)
+    user.session = Session(FileHost(user.path, Settings(), user.next_frame))
+    user.panel = Panel(user.session, height=omni_ui.SIZE[1], position_x=0, position_y=0)
+    yield user
+    user.session.close()
+    user.panel.destroy()
+    user.close()
+
+
+def open_asset(user, path):
+    user.click("open")
+    user.choose_path(path)
+
+
+def test_from_validate_to_the_exported_file(user, tmp_path):
+    user.click("validate")
+    assert user.panel.controls["score"].text == "0.20"
+    user.screenshot(tmp_path / "panel.png")
+    pixels = np.asarray(Image.open(tmp_path / "panel.png")).astype(int)
+    assert orange(pixels).sum() > 2000 and red(pixels).sum() > 200
+    assert all(w.screen_position_x + w.computed_width <= 350 for w in user.panel.controls.values())
+
+    user.click("export")
+    user.choose_path(tmp_path / "exported" / "report")
+    exported = read_report(tmp_path / "exported")
+    run("validate", user.path, "--out", tmp_path / "command")
+    assert exported == read_report(tmp_path / "command")
+    assert len(video_frames(tmp_path / "exported" / exported["assets"][0]["videos"]["spin"])) == 10
+
+
+def test_export_asks_before_it_replaces_a_file(user, tmp_path):
+    (tmp_path / "report.json").write_text("mine")
+    user.click("validate")
+    user.click("export")
+    user.click("choose")
+    assert (tmp_path / "report.json").read_text() == "mine"
+    user.click("choose")
+    assert read_report(tmp_path)["summary"]["skipped"] == 1
+
+
+def test_the_score_comes_before_the_videos_and_survives_cancel(user, monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr(CpuRenderer, "frames", lambda self, shot: release.wait(60))
+    user.click("validate", wait=False)
+    user.until(lambda: user.session.activity.startswith("Filming") and "score" in user.panel.controls)
+    user.click("cancel")
+    release.set()
+    assert (user.session.report.score, user.session.notice) == (0.2, "Cancelled.")
+    assert user.panel.controls["validate"].enabled
+
+
+def test_play_pause_scrub_and_open_the_video(user, monkeypatch):
+    opened, player = [], user.panel.player
+    monkeypatch.setattr(webbrowser, "open", opened.append)
+    user.click("validate")
+    user.click("shot:spin")
+    user.until(lambda: player.step > 1)
+    user.click("play")
+    paused = player.step
+    user.frames(5)
+    assert (player.name, player.step, user.panel.controls["play"].text) == ("spin", paused, "Play")
+    user.click("scrub", across=0.8)
+    assert player.step == pytest.approx(0.8 * 29, abs=1.5)
+    user.click("mp4")
+    assert opened[0].startswith("file:") and opened[0].endswith("spin.mp4")
+
+
+def test_preview_fix_undo_and_save(user, tmp_path):
+    original = (SAMPLES / "chair_sunk.usda").read_text()
+    user.click("validate")
+    user.click("preview_fix")
+    message, picture = user.session.fix_preview
+    before, after = np.hsplit(picture.astype(int), 2)
+    assert "0.20 -> 0.90" in message and red(before).sum() > 100 and red(after).sum() == 0
+    user.click("fix")
+    assert user.panel.controls["score"].text == "0.90"
+    user.click("undo")
+    assert user.panel.controls["score"].text == "0.20"
+    user.click("fix")
+    open_asset(user, SAMPLES / "chair.usda")
+    assert "unsaved changes" in user.session.notice
+    user.click("save")
+    user.click("choose")
+    assert validate(tmp_path / "chair_sunk_fixed.usda").status == "pass"
+    assert (tmp_path / "chair_sunk.usda").read_text() == original
+
+
+def test_declare_an_intent(user):
+    open_asset(user, SAMPLES / "wheel_on_axle.usda")
+    user.click("validate")
+    assert set(user.session.clips) == {"tilt", "spin", "axis"}
+    user.click("declare")
+    assert (user.session.report.origin.declared, user.session.report.origin.confirmed) == ("axle", True)
+
+
+def test_sweep_a_link(user):
+    open_asset(user, SAMPLES / "arm.usda")
+    user.click("validate")
+    user.click("sweep:/Arm/Base/Shoulder/Elbow")
+    assert user.panel.player.name == "link" and user.session.clips["link"].shot.readings[0][0] == "moves 6 of 9 parts"
+    assert all(user.session.report.videos.values())
+
+
+def test_settings_apply_and_nonsense_is_refused(user):
+    user.frames()
+    user.panel.sections["settings"].frame.collapsed = False
+    for text in ("0,4", "lots"):
+        user.frames(3)
+        model = user.panel.controls["setting:base_tolerance"].model
+        model.begin_edit()
+        model.set_value(text)
+        model.end_edit()
+    assert "base_tolerance must be a number" in user.session.notice
+    user.click("videos")
+    user.click("validate")
+    assert (user.session.report.status, user.session.clips) == ("pass", {})
+
+
+def test_a_file_that_changed_on_disk_and_a_bad_one(user):
+    user.session.makes_videos = False
+    user.click("validate")
+    shutil.copy(SAMPLES / "chair.usda", user.path)
+    user.click("validate")
+    assert user.session.report.status == "pass"
+    with open(user.path, "w"):
+        user.click("validate")
+    assert "the file is empty" in user.session.report.message
+
+
+def test_run_a_folder_and_open_a_row(user):
+    user.click("folder")
+    user.choose_path(SAMPLES)
+    assert user.session.library["summary"]["total"] == 13
+    user.click("asset:mug_floating.usda")
+    assert user.session.report.path.endswith("mug_floating.usda") and user.session.clips
+
+
+def test_audit_a_scene_and_export_it(user, tmp_path):
+    planted = inputs.warehouse(tmp_path, 40)
+    open_asset(user, tmp_path / "warehouse.usdc")
+    user.click("audit")
+    assert len(user.session.audit["findings"]) == len(planted)
+    user.click("export_audit")
+    user.click("choose")
+    assert (tmp_path / "audit.json").exists() and (tmp_path / "occupancy.png").exists()
+
+
+def test_the_command_opens_the_panel_or_says_what_is_missing():
+    omni_ui.load()
+    hidden = "import sys; sys.modules['omni'] = None; from asset.pivot.validator.cli.main import run; run()"
+    result = subprocess.run([sys.executable, "-c", hidden, "panel"], capture_output=True, text=True)
+    assert result.returncode == 2 and "[panel] extra" in result.stderr
+
+    environment = {**os.environ, "LD_LIBRARY_PATH": omni_ui.cuda_placeholder().name}
+    with pytest.raises(subprocess.TimeoutExpired) as still_open:
+        subprocess.run([*COMMAND, "panel", SAMPLES / "chair.usda"], env=environment, capture_output=True, timeout=4)
+    assert b"Traceback" not in (still_open.value.stderr or b"")

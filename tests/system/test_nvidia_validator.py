@@ -1,0 +1,31 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import needs
+from builders import CASES
+
+from asset.pivot.validator import validate
+
+
+def issues(path, *flags):
+    needs.module("usd_validation_nvidia")
+    out = path.with_suffix(".json")
+    command = [sys.executable, "-m", "usd_validation_nvidia", "--rule", "AssetPivotChecker", "--json-output", out]
+    subprocess.run([*command, *flags, path], capture_output=True)
+    return [issue for rule in json.loads(out.read_text())["rules"] for issue in rule["issues"]]
+
+
+def test_it_runs_our_rule_and_applies_our_fix(tmp_path):
+    path = shutil.copy(CASES / "floating.usda", tmp_path / "a.usda")
+    [issue] = issues(path)
+    assert issue["severity"] == "FAILURE" and "floats 2 m" in issue["message"] and issue["suggestions"]
+    issues(path, "--fix")
+    assert validate(path).status == "pass" and issues(path) == []
+
+
+def test_an_origin_that_looks_meant_is_a_warning_that_fix_leaves_alone(tmp_path):
+    path = shutil.copy(CASES / "wheel.usda", tmp_path / "a.usda")
+    assert [issue["severity"] for issue in issues(path, "--fix")] == ["WARNING"]
+    assert validate(path).checks["base"].value_m == 0.3
