@@ -13,6 +13,7 @@ from needs import missing
 
 _CUDA_FUNCTIONS = "Init DeviceGet CtxCreate_v2 CtxDestroy_v2 MemcpyDtoH_v2 ImportExternalMemory DestroyExternalMemory"
 _CUDA_FUNCTIONS += " ExternalMemoryGetMappedBuffer"
+_ENTER = 525  # ImGui's key code
 SIZE = (350, 1500)
 
 
@@ -96,6 +97,14 @@ class User:
         )
         if wait:
             self.idle()
+
+    def type(self, identifier, text):
+        self.frames(3)
+        self.panel.controls[identifier].model.set_value("")
+        self.click(identifier)
+        self.loop.run_until_complete(self.ui.testing.type_text(text))
+        self.loop.run_until_complete(self.ui.testing.press_key(_ENTER))
+        self.frames(3)
 
     def choose_path(self, path):
         self.frames(3)

@@ -29,6 +29,7 @@ from pxr import Usd, UsdGeom
 
 from asset.pivot.validator import Settings, validate
 from asset.pivot.validator.render import filming
+from asset.pivot.validator.usd import mounting
 
 PREVIEW = "/AssetPivotValidator/Scene/Sweep"
 QUICK = Settings(capture_every=15)
@@ -306,6 +307,16 @@ def test_other_kinds_of_asset_are_seen_by_the_camera(name, kit):
     assert kit.session.report.reason == validate(CASES / f"{name}.usda").reason and all(
         kit.session.report.videos.values()
     )
+
+
+def test_an_asset_of_very_many_prims_is_drawn_from_what_was_measured(kit, monkeypatch):
+    monkeypatch.setattr(mounting, "_MAX_REFERENCED_PRIMS", 2)
+    kit.session.settings, rest = QUICK, oracle.all_points(kit.context.stage)
+    kit.user.click("validate")
+    kit.user.click("shot:spin")
+    kit.user.click("scrub", across=0.02)
+    np.testing.assert_allclose(oracle.all_points(kit.context.stage, root=PREVIEW), rest, atol=1e-6)
+    assert all(kit.session.report.videos.values()) and not kit.context.stage.GetPrimAtPath(f"{PREVIEW}/Frame/Asset")
 
 
 def test_a_stage_opened_without_its_payloads(kit, tmp_path):

@@ -131,12 +131,8 @@ def test_sweep_a_link(user):
 def test_settings_apply_and_nonsense_is_refused(user):
     user.frames()
     user.panel.sections["settings"].frame.collapsed = False
-    for text in ("0,4", "lots"):
-        user.frames(3)
-        model = user.panel.controls["setting:base_tolerance"].model
-        model.begin_edit()
-        model.set_value(text)
-        model.end_edit()
+    user.type("setting:base_tolerance", "0,4")
+    user.type("setting:base_tolerance", "lots")
     assert "base_tolerance must be a number" in user.session.notice
     user.click("videos")
     user.click("validate")

@@ -173,7 +173,9 @@ def _named_links(by_path: dict[str, Node]) -> dict[str, LinkName]:
     for name in names.values():
         rungs[name.limb].add((name.rung, name.number * (name[:2] == WRIST), name.telling))
     limbs = {
-        limb for limb, found in rungs.items() if len(found) > 1 and sum(telling for *_, telling in found) >= (len(found) < 3) + 1
+        limb
+        for limb, found in rungs.items()
+        if len(found) > 1 and sum(telling for *_, telling in found) >= (len(found) < 3) + 1
     }
     return {path: name for path, name in names.items() if name.limb in limbs or (limbs and name.limb == "base")}
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from .surface import Surface, dots_along, triangulate
-from .transforms import BOX_DIRECTIONS, Array, box_from_reach, box_of, corners
+from .transforms import BOX_DIRECTIONS, Array, box_from_reach, box_of, boxes_of_runs, corners
 
 _BLOCK = 512  # points under one box of a large set
 _CHUNK = 1 << 16  # values worked on at once, to stay in cache
@@ -67,7 +67,7 @@ class PointSet(Shape):
 
     @cached_property
     def _block_boxes(self) -> Array:
-        return _boxes_of_runs(self.points, np.arange(0, len(self.points), _BLOCK))
+        return boxes_of_runs(self.points, np.arange(0, len(self.points), _BLOCK))
 
     def _in_blocks(self, chosen: Array) -> Array:
         if chosen.mean() > 0.5:
@@ -168,7 +168,7 @@ def settle(meshes: Sequence[Mesh]) -> None:
     if len(meshes) > 1:
         indices = indices + np.repeat(point_starts.astype(np.int32), index_totals)
     whole = np.logical_and.reduceat(_used(indices, len(points)), point_starts) & (fewest_corners >= 3)
-    boxes = _boxes_of_runs(points, point_starts).swapaxes(0, 1)
+    boxes = boxes_of_runs(points, point_starts).swapaxes(0, 1)
     clean = whole & ~miscounted & ~out_of_range & np.isfinite(boxes).all(axis=(1, 2))
     for number, (mesh, box, is_clean) in enumerate(zip(meshes, boxes, clean.tolist())):
         mesh.box = box
@@ -208,13 +208,6 @@ def _used(indices: Array, point_total: int) -> Array:
     for start in range(0, len(indices), _CHUNK):
         used[indices[start : start + _CHUNK].astype(np.intp)] = True
     return used
-
-
-def _boxes_of_runs(points: Array, starts: Array) -> Array:
-    """(2, runs, 3)."""
-    columns = np.ascontiguousarray(points.T)
-    with np.errstate(invalid="ignore"):
-        return np.array([pick.reduceat(columns, starts, axis=1).T for pick in (np.minimum, np.maximum)], float)
 
 
 def _end_to_end(arrays: list[Array]) -> tuple[Array, Array, Array]:

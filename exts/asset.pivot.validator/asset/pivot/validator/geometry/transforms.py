@@ -52,13 +52,20 @@ def unit(vector: ArrayLike) -> Array:
 
 
 def corners(box: Array) -> Array:
-    """The eight corners of a (2, 3) box; bit n of the index picks the high side of axis n."""
-    return box[_CORNER_SIDES, [0, 1, 2]]
+    """The eight corners of (..., 2, 3) boxes; bit n of the index picks the high side of axis n."""
+    return box[..., _CORNER_SIDES, [0, 1, 2]]
 
 
 def box_of(points: Array) -> Array:
     columns = np.ascontiguousarray(points.T)  # numpy reduces rows of three very slowly
     return np.array([columns.min(axis=1), columns.max(axis=1)], float)
+
+
+def boxes_of_runs(points: Array, starts: Array) -> Array:
+    """(2, runs, 3): the box of each run of points."""
+    columns = np.ascontiguousarray(points.T)
+    with np.errstate(invalid="ignore"):
+        return np.array([pick.reduceat(columns, starts, axis=1).T for pick in (np.minimum, np.maximum)], float)
 
 
 def box_from_reach(reach: Array) -> Array:

@@ -26,7 +26,7 @@ from ..settings import Settings
 from ..ui.host import Host, Progress
 from ..ui.turns import in_thread
 from ..usd.asset import Asset
-from ..usd.mounting import Mount
+from ..usd.mounting import Mount, stand_in_for
 from ..usd.opening import stage_name
 from ..usd.patch import Patch
 from .capture import Capture
@@ -100,9 +100,10 @@ class KitHost(Host):
         self._context.get_selection().set_selected_prim_paths([prim], True)
 
     async def begin_preview(self, asset: Asset, filming: Filming) -> None:
+        stand_in = await in_thread(stand_in_for, asset, filming.shots, bool(filming.report.chain.links))
         if not omni.timeline.get_timeline_interface().is_stopped():
             raise CaptureError("the timeline is playing or paused. Stop it, and validate again.")
-        mount = self._mount = Mount(await self.stage(), asset, filming.shots)
+        mount = self._mount = Mount(await self.stage(), asset, filming.shots, stand_in)
         KitHost._previewing = self
         self._preview.add(self._restore_selection, self._own_selection())
         self._preview.add(mount.remove)

@@ -52,7 +52,9 @@ class Building:
     def __init__(self, scene: Scene, counted: Array) -> None:
         """Objects that are not `counted` are left out of everything."""
         self._objects, self._boxes = scene.objects, scene.objects.part_boxes
-        self.is_shell = counted & (_named_as_shell(scene) & _is_large(self._boxes) | _shaped_as_shell(self._boxes, counted))
+        self.is_shell = counted & (
+            _named_as_shell(scene) & _is_large(self._boxes) | _shaped_as_shell(self._boxes, counted)
+        )
         self.is_item = counted & ~self.is_shell
         shell = np.flatnonzero(self.is_shell)
         self._target = RayTarget(scene.objects.select(shell).surface()) if len(shell) else None
@@ -61,7 +63,9 @@ class Building:
 
     def occupancy(self, prober: Prober) -> Occupancy:
         """Within the walls where they enclose the objects; else over the floor, or over what the objects span."""
-        is_wall = self.is_shell & (self._boxes[:, 0, 2] < self.floor_z_m + 1) & (self._boxes[:, 1, 2] > self.floor_z_m + 1)
+        is_wall = (
+            self.is_shell & (self._boxes[:, 0, 2] < self.floor_z_m + 1) & (self._boxes[:, 1, 2] > self.floor_z_m + 1)
+        )
         found = self._survey(is_wall, enclosed=True) if is_wall.any() else None
         if found is None or not self._is_interior(found):
             found = self._survey(self.is_shell if self._has_floor else self.is_shell | self.is_item, enclosed=False)

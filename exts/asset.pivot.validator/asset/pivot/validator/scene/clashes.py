@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..geometry.assembly import Assembly
-from ..geometry.transforms import AXES, Array
+from ..geometry.transforms import AXES, Array, apply, corners
 from .probing import Prober, spread
 
 _LINES = 32  # along each axis, through the box that two objects share
@@ -18,17 +18,22 @@ def find_clashes(objects: Assembly, prober: Prober, pairs: Array, tolerance_m: f
     shared = np.stack([boxes[pairs, 0].max(axis=1), boxes[pairs, 1].min(axis=1)], axis=1)
     deep = (shared[:, 1] - shared[:, 0] > tolerance_m).all(axis=1)
     pairs, shared = pairs[deep], shared[deep]
-    # Shelves are stocked alike, so one answer serves every pair with the same shapes in the same relative pose.
-    relative = objects.matrices[pairs[:, 0]] @ prober.to_own[pairs[:, 1]]
-    scales = np.linalg.norm(objects.matrices[pairs[:, 1], :3, :3], axis=2)
-    poses = np.hstack([objects.shape_ids[pairs], (relative[:, :, :3] * scales[:, None]).reshape(-1, 12), scales])
-    rounded = np.ascontiguousarray(np.round(poses * 1e4).astype(np.int64))
-    _, distinct, copies = np.unique(rounded.view(f"V{rounded.shape[1] * 8}").ravel(), True, True)
-    clash = np.zeros(len(distinct), bool)
-    for start in range(0, len(distinct), _PAIRS_AT_ONCE):
-        some = distinct[start : start + _PAIRS_AT_ONCE]
-        clash[start : start + _PAIRS_AT_ONCE] = _interpenetrate(prober, pairs[some], shared[some], tolerance_m / 3)
-    return pairs[clash[copies]]
+    clash = np.zeros(len(pairs), bool)
+    for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+        some = slice(start, start + _PAIRS_AT_ONCE)
+        rows = start + np.flatnonzero(_may_clash(objects, prober, pairs[some], tolerance_m / 3))
+        clash[rows] = _interpenetrate(prober, pairs[rows], shared[rows], tolerance_m / 3)
+    return pairs[clash]
+
+
+def _may_clash(objects: Assembly, prober: Prober, pairs: Array, clearance: float) -> Array:
+    """A crate in a rack is cleared cheaply: its box meets none of the rack's surface, and is not inside it."""
+    order = np.argsort(np.ptp(objects.part_boxes[pairs], axis=2).prod(axis=2), axis=1)
+    small, large = np.take_along_axis(pairs, order, axis=1).T
+    own, matrices = objects.own_boxes[objects.shape_ids[small]], objects.matrices[small]
+    inset = np.minimum(clearance / np.linalg.norm(matrices[:, :3, :3], axis=2).clip(1e-30), np.ptp(own, axis=1) / 2)
+    box = apply(corners(own + inset[:, None] * [[1], [-1]]), matrices)
+    return prober.may_cross(large, box) | prober.inside(large, box.mean(axis=1), clearance)
 
 
 def _interpenetrate(prober: Prober, pairs: Array, shared: Array, clearance: float) -> Array:

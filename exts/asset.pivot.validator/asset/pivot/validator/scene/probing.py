@@ -7,10 +7,11 @@ import numpy as np
 from ..errors import AssetError
 from ..geometry.assembly import Assembly
 from ..geometry.rays import RayTarget
-from ..geometry.transforms import BOX_DIRECTIONS, Array, groups, ramps
+from ..geometry.transforms import BOX_DIRECTIONS, Array, apply, boxes_of_runs, groups, ramps
 from ..limits import MAX_AUDIT_PAIRS
 
 _MAX_CROSSINGS = 12
+_MAX_PATCHES = 256  # boxes that stand for a shape's triangles
 _UP_FIRST = BOX_DIRECTIONS[[5, 0, 3, 1, 4, 2]]
 
 
@@ -20,6 +21,7 @@ class Prober:
     def __init__(self, objects: Assembly) -> None:
         self._objects = objects
         self._targets: dict[int, RayTarget] = {}
+        self._patches: dict[int, Array] = {}
         matrices = objects.matrices.copy()
         flat = np.abs(np.linalg.det(matrices)) < 1e-30
         matrices[flat, :3, :3] += 1e-7 * np.eye(3)
@@ -58,9 +60,26 @@ class Prober:
         result[rows[odd.sum(axis=0) >= 3]] = True
         return result
 
+    def may_cross(self, objects: Array, corners_m: Array) -> Array:
+        """Whether each object's surface might pass through the box with those (n, 8, 3) corners."""
+        own = apply(corners_m, self.to_own[objects])
+        low, high, result = own.min(axis=1), own.max(axis=1), np.zeros(len(objects), bool)
+        for shape_id, rows in groups(self._objects.shape_ids[objects]):
+            self._target(shape_id)
+            patches = self._patches[shape_id]
+            meets = np.ones((len(rows), patches.shape[1]), bool)
+            for axis in range(3):
+                meets &= (low[rows, axis, None] < patches[1, :, axis]) & (high[rows, axis, None] > patches[0, :, axis])
+            result[rows] = meets.any(axis=1)
+        return result
+
     def _target(self, shape_id: int) -> RayTarget:
         if shape_id not in self._targets:
-            self._targets[shape_id] = RayTarget(self._objects.shapes[shape_id].surface())
+            surface = self._objects.shapes[shape_id].surface()
+            self._targets[shape_id] = RayTarget(surface)
+            total = len(surface.triangles)
+            starts = 3 * np.arange(0, total, total // _MAX_PATCHES + 1)
+            self._patches[shape_id] = boxes_of_runs(surface.points[surface.triangles.ravel()], starts)
         return self._targets[shape_id]
 
 

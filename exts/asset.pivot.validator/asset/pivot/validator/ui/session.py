@@ -6,7 +6,8 @@ import asyncio
 import os
 import tempfile
 import threading
-from collections.abc import Callable, Coroutine
+from collections import ChainMap
+from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -113,7 +114,7 @@ class Session:
         assert self._asset and self._asset.geometry and self.report
         shot = link_shot(self._asset.geometry, self.report, prim, self.report_settings)
         self.shots = [*(other for other in self.shots if other.name != "link"), shot]
-        self.clips.pop("link", None)
+        self.clips = {name: clip for name, clip in self.clips.items() if name != "link"}
         await self._film(self._asset, Filming(self._asset.geometry, self.report, [shot]))
 
     async def preview_fix(self, target: Target) -> None:
@@ -203,6 +204,7 @@ class Session:
         return self.report
 
     async def _film(self, asset: Asset, filming: Filming) -> None:
+        self.clips = ChainMap(filming.clips, dict(self.clips))  # each clip plays as soon as it is filmed
         try:
             try:
                 if not self.host.is_previewing:
@@ -213,7 +215,6 @@ class Session:
                 filming.give_up(error)
                 if not isinstance(error, CaptureError):
                     self.host.end_preview()
-            self.clips = self.clips | filming.clips
             self._report_progress("Encoding", 0.9)
             self.report = await in_thread(filming.save, self.media, media_folder(filming.report))
         except asyncio.CancelledError:
@@ -258,7 +259,7 @@ class Session:
         self.report: AssetReport | None = None
         self.report_settings = self.settings
         self.shots: list[Shot] = []
-        self.clips: dict[str, Clip] = {}
+        self.clips: Mapping[str, Clip] = {}
         self.suggested_m: Point | None = None
         self.fix_preview: tuple[str, Array | None] | None = None
         self._asset: Asset | None = None

@@ -16,7 +16,7 @@ from ..usd.reader import Checkpoint
 
 T = TypeVar("T")
 
-_TURN_S = 0.03
+_TURN_S = 0.025
 _ATTEMPTS = 3
 
 

@@ -40,6 +40,7 @@ class Asset(NamedTuple):
     files: list[str]  # every file that the result depends on, whether or not it exists
     side_effects: list[str]  # prims that would act on a scene that holds a copy of the asset
     resets: list[str]
+    prim_count: int
 
     @property
     def missing(self) -> list[Finding]:
@@ -66,7 +67,9 @@ def read_and_survey(
     reader = GeometryReader(frame.time, checkpoint)
     survey, xforms = reader.survey, reader.xforms
     roles = reader.read(root) if root.IsActive() else {}
+    checkpoint()
     drawn = reader.finish(roles)
+    checkpoint()
     root_matrix = np.array(xforms.GetLocalToWorldTransform(root))
     to_asset_m = translation(-root_matrix[3, :3]) @ frame.to_m if prim_path else frame.to_m
     has_transform = prim_path is None and np.abs(root_matrix - np.eye(4)).max() > 1e-9
@@ -77,6 +80,7 @@ def read_and_survey(
     if drawn:
         findings += extent_findings(survey, drawn)
     files += [Ar.SplitPackageRelativePathOuter(layer.realPath)[0] for layer in stage.GetUsedLayers() if layer.realPath]
+    checkpoint()
     joints = read_joints(survey, to_asset_m, checkpoint)
     asset = Asset(
         root=str(root.GetPath()),
@@ -98,6 +102,7 @@ def read_and_survey(
             if not prim.IsInstanceProxy()
         ],
         resets=[path for path in dict.fromkeys(survey.resets) if not survey.prims[path].IsInstanceProxy()],
+        prim_count=len(survey.prims),
     )
     return asset, survey
 

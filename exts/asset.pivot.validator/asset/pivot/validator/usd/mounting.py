@@ -8,6 +8,7 @@ from pxr import Sdf, Usd, UsdGeom
 
 from ..analysis.shots import Shot
 from ..errors import CaptureError
+from ..geometry.surface import Surface
 from ..settings import Settings
 from .asset import Asset
 from .opening import read_frame
@@ -16,10 +17,17 @@ from .scratch import Scratch
 _ROOT = "/AssetPivotValidator"
 _KIT_PRIMS = ("Render", "Orchestrator", "Replicator", "WriterOrchestrator")
 _PRIMS_PER_STEP = 400
+_MAX_REFERENCED_PRIMS = 5000
+
+
+def stand_in_for(asset: Asset, shots: Sequence[Shot], has_links: bool) -> Surface | None:
+    """Composing a copy of thousands of prims, and removing it, would each freeze the window. Links need their prims."""
+    is_heavy = asset.prim_count > _MAX_REFERENCED_PRIMS and not has_links
+    return asset.geometry.surface(shots[0].camera.pixel_m) if asset.geometry and is_heavy else None
 
 
 class Mount:
-    def __init__(self, stage: Usd.Stage, asset: Asset, shots: Sequence[Shot]) -> None:
+    def __init__(self, stage: Usd.Stage, asset: Asset, shots: Sequence[Shot], stand_in: Surface | None) -> None:
         if stage.GetPopulationMask() != Usd.StagePopulationMask.All():
             raise CaptureError("the stage was opened with a population mask, which would hide the preview.")
         root = _ROOT
@@ -33,6 +41,8 @@ class Mount:
             Sdf.Layer.CreateAnonymous("pivot-asset"),
         )
         self._has_load_rule = False
+        self._hidden = list(_topmost_imageables(stage))
+        self._stand_in, self._pixel_m = stand_in, shots[0].camera.pixel_m
 
     def steps(self) -> Iterator[None]:
         """Mount it, yielding wherever the caller may draw a frame."""
@@ -42,7 +52,6 @@ class Mount:
         self._source.subLayerPaths.append(stage.GetRootLayer().identifier)
         self._source.defaultPrim = stage.GetRootLayer().defaultPrim
         self._source.timeCodesPerSecond = self._overlay.timeCodesPerSecond = stage.GetTimeCodesPerSecond()
-        hidden = list(_topmost_imageables(stage))
         session.subLayerPaths.insert(0, self._overlay.identifier)  # while empty, so that nothing recomposes
         scratch.move_into(self._overlay)
         # Moving a camera that the viewport looks through would author into the user's edit target.
@@ -52,20 +61,27 @@ class Mount:
         if not stage.GetLoadRules().IsLoadedWithAllDescendants(scratch.root):
             self._has_load_rule = True
             stage.Load(scratch.root)
-        for start in range(0, len(hidden), _PRIMS_PER_STEP):
+        for start in range(0, len(self._hidden), _PRIMS_PER_STEP):
             yield
             with Sdf.ChangeBlock():
-                for path in hidden[start : start + _PRIMS_PER_STEP]:
+                for path in self._hidden[start : start + _PRIMS_PER_STEP]:
                     spec = Sdf.CreatePrimInLayer(self._overlay, path)
                     Sdf.AttributeSpec(spec, "visibility", Sdf.ValueTypeNames.Token).default = "invisible"
         yield
-        scratch.add_asset(stage, self._source.identifier)
+        if self._stand_in:
+            scratch.add_stand_in(self._stand_in, 2 * self._pixel_m)
+        else:
+            scratch.add_asset(stage, self._source.identifier)
 
     def remove(self) -> None:
         stage, paths = self._stage, self._stage.GetSessionLayer().subLayerPaths
         if self._overlay.identifier in paths:
             if stage.GetEditTarget().GetLayer() == self._overlay:
                 stage.SetEditTarget(stage.GetRootLayer())
+            with Sdf.ChangeBlock():  # apart from their prims, whose removal would then recompose the user's
+                for path in self._hidden:
+                    if spec := self._overlay.GetPrimAtPath(path):
+                        spec.RemoveProperty(spec.attributes["visibility"])
             with Sdf.ChangeBlock():
                 for name in self._overlay.rootPrims.keys():  # noqa: SIM118
                     del self._overlay.rootPrims[name]

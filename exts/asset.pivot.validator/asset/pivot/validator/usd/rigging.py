@@ -68,9 +68,9 @@ def read_nodes(root: Usd.Prim, survey: Survey, to_asset_m: Array, checkpoint: Ch
     nested = _nested_runs(str(prim.GetPath()) for prim in survey.by_type.get("Xform", ()))
     nodes = []
     for path, prim in survey.prims.items():
+        checkpoint()
         marked = path in nested or might_name_link(leaf(path))
         if (marked or moving) and prim != root:
-            checkpoint()
             type_name = prim.GetTypeName()
             if type_name in SHAPE_TYPES or type_name in ("Xform", "Scope", "", "GeomSubset"):
                 xformable = UsdGeom.Xformable(prim) if is_a(type_name, "UsdGeomXformable") else None

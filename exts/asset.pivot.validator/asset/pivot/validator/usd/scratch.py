@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from pxr import Gf, Sdf, Usd, UsdGeom, UsdLux, UsdShade
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdLux, UsdShade, Vt
 
 from ..analysis.names import nearest, parent
 from ..analysis.shots import STEPS_PER_SECOND, TO_LIGHT, Shot
 from ..files import PathLike, replacing
 from ..geometry.camera import Camera, aim_rotation
+from ..geometry.surface import Surface
 from ..geometry.transforms import Array, to_metres_z_up
 from .asset import Asset
 from .layout import Waypoint, bake_waypoints, define_camera, define_ground, new_stage, reference_asset, relative_to
@@ -77,6 +78,28 @@ class Scratch:
                 if nearest(path, copied):
                     prim = source.GetPrimAtPath(path)
                     self._add_op(prim, np.linalg.pinv(np.array(xforms.GetParentToWorldTransform(prim))))
+
+    def add_stand_in(self, surface: Surface, dot_size_m: float) -> None:
+        """Draw the measured geometry, in place of an asset whose prims would take too long to compose."""
+        types = Sdf.ValueTypeNames
+        mesh = {
+            "points": (types.Point3fArray, Vt.Vec3fArray.FromNumpy(surface.points)),
+            "faceVertexCounts": (types.IntArray, Vt.IntArray.FromNumpy(np.full(len(surface.triangles), 3, np.int32))),
+            "faceVertexIndices": (types.IntArray, Vt.IntArray.FromNumpy(surface.triangles.ravel())),
+            "subdivisionScheme": (types.Token, "none"),
+            "doubleSided": (types.Bool, True),
+        }
+        dots = {
+            "points": (types.Point3fArray, Vt.Vec3fArray.FromNumpy(surface.dots)),
+            "widths": (types.FloatArray, Vt.FloatArray(len(surface.dots), [dot_size_m])),
+        }
+        with Sdf.ChangeBlock():
+            for type_name, attributes in (("Mesh", mesh), ("Points", dots)):
+                spec = Sdf.PrimSpec(
+                    self.layer.GetPrimAtPath(f"{self._sweep}/Frame"), type_name, Sdf.SpecifierDef, type_name
+                )
+                for name, (value_type, value) in attributes.items():
+                    Sdf.AttributeSpec(spec, name, value_type).default = value
 
     def free_links(self, source: Usd.Stage, shot: Shot) -> None:
         """Prepare the prims that a link's sweep moves. Those nested in another follow by themselves."""
