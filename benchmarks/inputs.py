@@ -117,8 +117,15 @@ def warehouse(folder, objects):
     _boxes(folder / "crate.usda", [((0, 0, 0.25), (0.5, 0.5, 0.5))])
     _boxes(folder / "crate_cm.usda", [((0, 0, 0.25), (0.5, 0.5, 0.5))], 0.01)
     _boxes(folder / "tote.usda", [((0, 0, 0), (0.4, 0.4, 0.4))])
-    _boxes(folder / "desk.usda", [((0, 0, 0.73), (1.4, 0.8, 0.04))] + [((0.65 * x, 0.35 * y, 0.355), (0.05, 0.05, 0.71)) for x, y in corners])  # fmt: skip
-    _boxes(folder / "chair.usda", [((0, 0, 0.44), (0.4, 0.4, 0.04)), ((0, -0.18, 0.68), (0.4, 0.04, 0.44))] + [((0.18 * x, 0.18 * y, 0.21), (0.04, 0.04, 0.42)) for x, y in corners])  # fmt: skip
+    _boxes(
+        folder / "desk.usda",
+        [((0, 0, 0.73), (1.4, 0.8, 0.04))] + [((0.65 * x, 0.35 * y, 0.355), (0.05, 0.05, 0.71)) for x, y in corners],
+    )
+    _boxes(
+        folder / "chair.usda",
+        [((0, 0, 0.44), (0.4, 0.4, 0.04)), ((0, -0.18, 0.68), (0.4, 0.04, 0.44))]
+        + [((0.18 * x, 0.18 * y, 0.21), (0.04, 0.04, 0.42)) for x, y in corners],
+    )
     _boxes(folder / "pendant.usda", [((0, 0, -0.4), (0.04, 0.04, 0.8)), ((0, 0, -0.9), (0.5, 0.5, 0.2))])
     _boxes(folder / "sconce.usda", [((0.15, 0, 0), (0.3, 0.2, 0.2))])
 
@@ -126,7 +133,10 @@ def warehouse(folder, objects):
     side = math.ceil(math.sqrt(bays))
     width, depth = max(4.0 * side, 24), 3.0 * side + 6
     stage, rng = new_asset(folder / "warehouse.usdc", root="World"), np.random.default_rng(4)
-    shell = {"Floor": ((width / 2, depth / 2, -0.1), (width, depth, 0.2)), "Roof": ((width / 2, depth / 2, 6.1), (width, depth, 0.2))}  # fmt: skip
+    shell = {
+        "Floor": ((width / 2, depth / 2, -0.1), (width, depth, 0.2)),
+        "Roof": ((width / 2, depth / 2, 6.1), (width, depth, 0.2)),
+    }
     for name, x in (("WallWest", -0.1), ("WallEast", width + 0.1)):
         shell[name] = ((x, depth / 2, 3), (0.2, depth, 6))
     for name, y in (("WallSouth", -0.1), ("WallNorth", depth + 0.1)):

@@ -11,10 +11,10 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-import kit_doubles
-import omni_ui
 from pxr import Usd
 
+import kit_doubles
+import omni_ui
 from asset.pivot.validator import Settings
 
 

@@ -146,12 +146,13 @@ def panel(work, options):
     print("| Host | Input | Click to score | Click to first frame | Longest stall |\n|---|---|---|---|---|")
     rows = [(name, *INPUTS[name][:3]) for name in ("prop", "scan")]
     rows.append(("assembly10000", "assembly, 10,000 meshes", "assembly", [10_000]))
+    rows.append(("warehouse10000", "scene, 10,000 references", "warehouse", [10_000]))
     for host in ("standalone", "kit-doubles"):
         for name, title, generator, arguments in rows:
-            command = [sys.executable, HERE / "panel.py", host, generated(work, name, generator, *arguments)]
-            print(
-                f"| {host} | {title} | {subprocess.run(command, capture_output=True, text=True).stdout.splitlines()[-1]} |"
-            )
+            path = generated(work, name, generator, *arguments)
+            command = [sys.executable, HERE / "panel.py", host, path / "warehouse.usdc" if path.is_dir() else path]
+            said = subprocess.run(command, capture_output=True, text=True).stdout
+            print(f"| {host} | {title} | {next(line for line in said.splitlines() if ' | ' in line)} |")
 
 
 if __name__ == "__main__":

@@ -9,13 +9,15 @@ import gc
 import importlib
 import sys
 import types
+import unittest
 import weakref
 
 import numpy as np
-import omni_ui
-import oracle
 from PIL import Image, ImageDraw
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdLux, UsdShade
+
+import omni_ui
+import oracle
 
 PACKAGE = "asset.pivot.validator.kit"
 CAPTURE_ON_PLAY, ASYNC_RENDERING, GRID = "/omni/replicator/captureOnPlay", "/app/asyncRendering", "/app/viewport/grid"
@@ -90,6 +92,19 @@ class Context:
         self.replace_stage(Usd.Stage.Open(url))
         return True, ""
 
+    async def new_stage_async(self):
+        self.replace_stage(Usd.Stage.CreateInMemory())
+        return True, ""
+
+    async def close_stage_async(self):
+        self.replace_stage(None)
+        return True, ""
+
+    async def save_stage_async(self):
+        self.events.send(StageEventType.SAVING)
+        self.stage.Save()
+        return True, "", []
+
     def replace_stage(self, stage):
         if self.stage:
             self.events.send(StageEventType.CLOSING)
@@ -122,6 +137,9 @@ class Timeline:
     def play(self):
         self.playing = True
         self.events.send(TimelineEventType.PLAY)
+
+    def stop(self):
+        self.playing = False
 
     def get_play_every_frame(self):
         return self.every_frame
@@ -291,7 +309,10 @@ def render(stage, camera_path, size):
             floor = points[0, up] if shader.GetInput("opacity").Get() == 1 else floor
             continue
         clip = np.c_[points, np.ones(len(points))] @ view
-        for face in np.split(np.array(mesh.GetFaceVertexIndicesAttr().Get(time)), np.cumsum(mesh.GetFaceVertexCountsAttr().Get(time))[:-1]):  # fmt: skip
+        for face in np.split(
+            np.array(mesh.GetFaceVertexIndicesAttr().Get(time)),
+            np.cumsum(mesh.GetFaceVertexCountsAttr().Get(time))[:-1],
+        ):
             if (np.abs(clip[face, 2]) < clip[face, 3]).all():
                 pixels = (clip[face, :2] / clip[face, 3:] * (1, -1) + 1) / 2 * size
                 faces.append((clip[face, 3].mean(), points[face, up].max(), pixels.ravel().tolist(), colour))
@@ -329,6 +350,12 @@ class Kit:
         def show_window(*, title, export_button_label, file_extension_types, filename_url, export_handler):
             self.dialog = export_handler
 
+        def find(query):
+            async def click():
+                self.user.panel.controls[query.split("'")[1]].call_clicked_fn()
+
+            return ns(click=click)
+
         def pick(owner, names):
             return {name: getattr(owner, name) for name in names.split()}
 
@@ -347,11 +374,15 @@ class Kit:
             "omni.kit.app": {"get_app": lambda: app},
             "omni.kit.async_engine": {"run_coroutine": self.user.loop.create_task},
             "omni.kit.commands": pick(self.history, "Command register unregister execute"),
-            "omni.kit.undo": pick(self.history, "begin_disabled end_disabled"),
+            "omni.kit.undo": pick(self.history, "begin_disabled end_disabled undo"),
+            "omni.kit.test": {"AsyncTestCase": unittest.TestCase},
+            "omni.kit.ui_test": {"find": find},
             "omni.kit.menu": {},
             "omni.kit.menu.utils": {"MenuHelperExtension": MenuHelperExtension},
             "omni.kit.viewport": {},
-            "omni.kit.viewport.utility": {"get_active_viewport_window": lambda: self.viewport},
+            "omni.kit.viewport.utility": dict.fromkeys(
+                ("get_active_viewport_window", "get_active_viewport"), lambda: self.viewport
+            ),
             "omni.kit.window": {},
             "omni.kit.window.file_exporter": {"get_file_exporter": lambda: exporter},
             "omni.replicator": {},

@@ -1,11 +1,11 @@
 import json
 
-import inputs
 import pytest
-from builders import CASES, SAMPLES, box, instancer, ops, prim, run, write, write_asset, xform
 from PIL import Image
 
+import inputs
 from asset.pivot.validator import Settings, Zone, audit, declare_intent
+from builders import CASES, SAMPLES, box, instancer, ops, prim, run, write, write_asset, xform
 
 FLOOR = box("Floor", (-10, -10, -0.2), (10, 10, 0))
 WALLS = [
@@ -50,15 +50,21 @@ def test_the_generated_warehouse_gives_its_planted_faults_and_nothing_else(tmp_p
 FINE = {
     "stacked and turned": placed("A", "crate") + placed("B", "crate", (0.2, 0, 1), rotateZ=45),
     "touching at an angle": xform("G", ops(rotateZ=30), placed("A", "crate"), placed("B", "crate", (1, 0.3, 0))),
-    "chair under a table": placed("T", SAMPLES / "table_y_up_cm.usda", rotateX=90, scale=(0.01,) * 3) + placed("C", SAMPLES / "chair.usda", (0, 0.3, 0)),
-    "on a shelf": placed("S", SAMPLES / "shelf_off_centre.usda") + placed("A", "crate", (0.9, 0.5, 0.615), scale=(0.3,) * 3),
-    "across two rails": xform("Rails", ops(translate=(1, 0, 0)), box("A", (-2, 0.2, 0), (2, 0.25, 1)), box("B", (-2, -0.25, 0), (2, -0.2, 1))) + placed("A", "crate", (1, 0, 1)),
+    "chair under a table": placed("T", SAMPLES / "table_y_up_cm.usda", rotateX=90, scale=(0.01,) * 3)
+    + placed("C", SAMPLES / "chair.usda", (0, 0.3, 0)),
+    "on a shelf": placed("S", SAMPLES / "shelf_off_centre.usda")
+    + placed("A", "crate", (0.9, 0.5, 0.615), scale=(0.3,) * 3),
+    "across two rails": xform(
+        "Rails", ops(translate=(1, 0, 0)), box("A", (-2, 0.2, 0), (2, 0.25, 1)), box("B", (-2, -0.25, 0), (2, -0.2, 1))
+    )
+    + placed("A", "crate", (1, 0, 1)),
     "ball": prim("Sphere", "Ball", ops(translate=(0, 0, 2))) + placed("A", "crate"),
     "against a wall": WALLS[1] + placed("A", "crate", (4.7, 0, 0)),
-    "fan on the ceiling": box("Ceiling", (-9, -9, 3), (9, 9, 3.2)) + placed("F", SAMPLES / "fan_on_ceiling.usda", (0, 0, 3)),
+    "fan on the ceiling": box("Ceiling", (-9, -9, 3), (9, 9, 3.2))
+    + placed("F", SAMPLES / "fan_on_ceiling.usda", (0, 0, 3)),
     "a deliberate size": placed("A", "crate", scale=(2, 2, 2)),
     "hidden": xform("H", 'token visibility = "invisible"', placed("A", "crate", (0, 0, 5))),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("body", FINE.values(), ids=FINE)
@@ -69,21 +75,34 @@ def test_what_is_fine(body, check):
 FAULTY = {
     "twins": (placed("A", "crate") + placed("B", "crate"), {("overlap", "B")}),
     "one in another": (placed("A", "crate") + placed("B", "crate", scale=(0.3,) * 3), {("overlap", "B")}),
-    "through a table": (placed("A", SAMPLES / "table_y_up_cm.usda", rotateX=90, scale=(0.01,) * 3) + placed("B", SAMPLES / "chair.usda"), {("overlap", "B")}),
+    "through a table": (
+        placed("A", SAMPLES / "table_y_up_cm.usda", rotateX=90, scale=(0.01,) * 3)
+        + placed("B", SAMPLES / "chair.usda"),
+        {("overlap", "B")},
+    ),
     "sunk in a crate": (placed("A", "crate") + placed("B", "crate", (0, 0, 0.9)), {("sunk", "B")}),
     "as deep as the slab": (placed("A", "crate", (0, 0, -0.2)), {("sunk", "A")}),
     "under the floor": (placed("A", SAMPLES / "fan_on_ceiling.usda"), {("sunk", "A")}),
-    "floating side by side": (placed("A", "crate", (0, 0, 1)) + placed("B", "crate", (1, 0, 1)), {("floating", "A"), ("floating", "B")}),
+    "floating side by side": (
+        placed("A", "crate", (0, 0, 1)) + placed("B", "crate", (1, 0, 1)),
+        {("floating", "A"), ("floating", "B")},
+    ),
     "beside what would hold it": (placed("A", "crate") + placed("B", "crate", (1.2, 0, 1)), {("floating", "B")}),
     "floating by its pivot": (placed("A", "floating", meta="instanceable = true"), {("floating", "A")}),
     "named like a wall": (placed("WallLamp", "crate", (0, 0, 2)), {("floating", "WallLamp")}),
-    "one instance": (instancer("I", [(0, 0, 0), (2, 0, 0), (4, 0, 1)], "<P>", "int64[] invisibleIds = [0]", placed("P", "crate")), {("floating", "I[2]")}),
+    "one instance": (
+        instancer("I", [(0, 0, 0), (2, 0, 0), (4, 0, 1)], "<P>", "int64[] invisibleIds = [0]", placed("P", "crate")),
+        {("floating", "I[2]")},
+    ),
     "unconverted": (placed("A", SAMPLES / "lamp_cm.usda"), {("scale", "A")}),
     "converted twice": (placed("A", SAMPLES / "lamp_cm.usda", scale=(1e-4,) * 3), {("scale", "A")}),
     "too large": (box("Press", (-6, -6, 0), (6, 6, 3)) + placed("A", "crate", (8, 8, 0)), {("too_large", "Press")}),
     "missing asset": (placed("A", "gone") + placed("B", "crate", (0, 0, 1)), {("not_loaded", "A"), ("floating", "B")}),
-    "broken asset": (box("A").replace("7, 5]", "7, 99]") + placed("B", "crate", (0, 0, 1)), {("broken_geometry", "A"), ("floating", "B")}),
-}  # fmt: skip
+    "broken asset": (
+        box("A").replace("7, 5]", "7, 99]") + placed("B", "crate", (0, 0, 1)),
+        {("broken_geometry", "A"), ("floating", "B")},
+    ),
+}
 
 
 @pytest.mark.parametrize(("body", "expected"), FAULTY.values(), ids=FAULTY)

@@ -3,10 +3,10 @@
 import os
 
 import pytest
-from builders import CASES, box, by_name, instancer, ops, prim, read_report, run, write_asset, xform
 from pxr import Sdf
 
 from asset.pivot.validator import Settings, SettingsError, limits, validate
+from builders import CASES, box, by_name, instancer, ops, prim, read_report, run, write_asset, xform
 
 LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"
 BAD_BYTES = {
@@ -34,7 +34,7 @@ BAD_PRIMS = {
 
 def test_each_bad_file_is_one_error_that_names_its_cause(tmp_path):
     causes = {"gone.usda": "No such file", "cut.usdc": "truncated or damaged"}
-    for name, (content, causes[name]) in BAD_BYTES.items():  # noqa: B020
+    for name, (content, causes[name]) in BAD_BYTES.items():
         (tmp_path / name).write_bytes(content)
     for name, (body, cause) in BAD_PRIMS.items():
         causes[write_asset(tmp_path / f"{name}.usda", body).name] = cause

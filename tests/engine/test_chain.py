@@ -1,9 +1,9 @@
 import math
 
 import pytest
-from builders import BODY, CASES, box, ops, prim, write_asset, xform
 
 from asset.pivot.validator import validate
+from builders import BODY, CASES, box, ops, prim, write_asset, xform
 
 BEAM = box("Beam", (-0.05, -0.05, 0), (0.05, 0.05, 0.3))
 LIMBS = [

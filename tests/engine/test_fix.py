@@ -5,13 +5,29 @@ import shutil
 import zipfile
 
 import numpy as np
-import oracle
 import pytest
-from builders import BODY, CASES, COLLIDER, SAMPLES, assert_box, box, codes, instancer, known_answers, ops, prim, run, write, write_asset, xform  # fmt: skip
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics, UsdShade, UsdUtils
 
+import oracle
 from asset.pivot.validator import FixError, SettingsError, declare_intent, fix, validate
 from asset.pivot.validator.usd.moves import MovePlanner
+from builders import (
+    BODY,
+    CASES,
+    COLLIDER,
+    SAMPLES,
+    assert_box,
+    box,
+    codes,
+    instancer,
+    known_answers,
+    ops,
+    prim,
+    run,
+    write,
+    write_asset,
+    xform,
+)
 
 OFF = (1, 2, -0.4), (2, 2.5, 0.6)
 LOW = box("Box", *OFF)
@@ -59,6 +75,9 @@ ASSETS = {
     "rotate before translate": [xform("Asset", box("Box", *OFF, ops(rotateY=40, translate=(1, 0, 0))))],
     "matrix": [xform("Asset", MATRIX, box("Box", *OFF, MATRIX))],
     "dormant translate": [xform("Asset", box("Box", *OFF, "double3 xformOp:translate = (9, 9, 9)"))],
+    "listed but unauthored translate": [
+        xform("Asset", box("Box", *OFF, 'uniform token[] xformOpOrder = ["xformOp:translate"]'))
+    ],
     "keyed": [xform("Asset", box("Box", *OFF, ops(translate={0: (0, 0, 1), 10: (4, 0, 0)}, rotateZ={0: 0, 10: 90})))],
     "keyed root": [xform("Asset", ops(translate={0: (0, 0, 1), 10: (4, 0, 0)}, rotateZ={0: 0, 10: 90}), LOW)],
     "reset": [xform("Asset", xform("A", ops(translate=(5, 5, 5)), LOW, box("Free", *OFF, RESET)))],
@@ -66,21 +85,73 @@ ASSETS = {
     "instanceable root": [xform("Asset", meta=INSTANCE), PART],
     "mesh root with a child": [box("Asset", *OFF, box("Child", *OFF, ops(rotateX=20)), MASS, meta=BODY)],
     "instancer root": [instancer("Asset", [(1, 1, 1), (3, 0, 2)], "<Box>", LOW)],
-    "prototype drawn in place": [xform("Asset", LOW, instancer("I", [(1, 1, 1)], "</Asset/Box>", "quath[] orientations = [(0, 1, 0, 0)]"))],
-    "skinned": [xform("Asset", xform("Rig", ops(translate=(1, 1, 1)), meta=f"references = @{CASES / 'skinned.usda'}@"))],
-    "skel root": [prim("SkelRoot", "Asset", ops(rotateX=90), meta=f"references = @{CASES / 'skinned.usda'}@</Asset/Rig>")],
+    "prototype drawn in place": [
+        xform("Asset", LOW, instancer("I", [(1, 1, 1)], "</Asset/Box>", "quath[] orientations = [(0, 1, 0, 0)]"))
+    ],
+    "skinned": [
+        xform("Asset", xform("Rig", ops(translate=(1, 1, 1)), meta=f"references = @{CASES / 'skinned.usda'}@"))
+    ],
+    "skel root": [
+        prim("SkelRoot", "Asset", ops(rotateX=90), meta=f"references = @{CASES / 'skinned.usda'}@</Asset/Rig>")
+    ],
     "root is the body": [xform("Asset", ops(translate=(0, 0, 2), scale=(2, 2, 2)), MASS, LOW, meta=BODY)],
     "one body on the world": [xform("Asset", prim("Scope", "Geometry"), body(), anchored(None))],
     "two bodies on the root": [xform("Asset", body(), body("Other", (0, 3, 0)), anchored("/Asset"))],
     "on a scope": [xform("Asset", prim("Scope", "S"), body(), body("Other"), anchored("/Asset/S"))],
     "on a plain xform": [xform("Asset", xform("X"), body(), anchored("/Asset/X"))],
     "joint outside the asset": [xform("Asset", body()), anchored(None)],
-    "variants that place a part": [xform("Asset", LOW, variants("v", a=over("Box", ops(translate=(0, 0, 1))), b=over("Box", ops(rotateX=50, translate=(2, 0, 0))), c=" "), meta=selecting(v="a"))],
-    "variants that bring parts": [xform("Asset", variants("v", a=f"\n{LOW}", b=f"\n{xform('Other', ops(translate=(1, 1, 1)), LOW)}"), meta=selecting(v="a"))],
-    "two sets": [xform("Asset", LOW, variants("u", a=f"\n{ops(scale=(2, 2, 2))}", b=f"\n{ops(rotateZ=90)}"), variants("v", a=over("Box", ops(translate=(0, 0, 1))), b=over("Box", ops(translate=(1, 0, 0)))), meta=selecting(u="a", v="a"))],
-    "variants on a part": [xform("Asset", xform("A", LOW, variants("v", a=f"\n{ops(translate=(0, 0, 3))}", b=f"\n{ops(translate=(1, 0, 0))}"), meta=selecting(v="b")))],
-    "nested sets": [xform("Asset", LOW, variants("u", a=" ", b=f"(\n{selecting(v='a')}\n) {{\n" + variants("v", a=over("Box", ops(translate=(0, 0, 1))), b=over("Box", ops(translate=(1, 0, 0)))) + "}"), meta=selecting(u="a"))],
-}  # fmt: skip
+    "variants that place a part": [
+        xform(
+            "Asset",
+            LOW,
+            variants(
+                "v", a=over("Box", ops(translate=(0, 0, 1))), b=over("Box", ops(rotateX=50, translate=(2, 0, 0))), c=" "
+            ),
+            meta=selecting(v="a"),
+        )
+    ],
+    "variants that bring parts": [
+        xform(
+            "Asset",
+            variants("v", a=f"\n{LOW}", b=f"\n{xform('Other', ops(translate=(1, 1, 1)), LOW)}"),
+            meta=selecting(v="a"),
+        )
+    ],
+    "two sets": [
+        xform(
+            "Asset",
+            LOW,
+            variants("u", a=f"\n{ops(scale=(2, 2, 2))}", b=f"\n{ops(rotateZ=90)}"),
+            variants("v", a=over("Box", ops(translate=(0, 0, 1))), b=over("Box", ops(translate=(1, 0, 0)))),
+            meta=selecting(u="a", v="a"),
+        )
+    ],
+    "variants on a part": [
+        xform(
+            "Asset",
+            xform(
+                "A",
+                LOW,
+                variants("v", a=f"\n{ops(translate=(0, 0, 3))}", b=f"\n{ops(translate=(1, 0, 0))}"),
+                meta=selecting(v="b"),
+            ),
+        )
+    ],
+    "nested sets": [
+        xform(
+            "Asset",
+            LOW,
+            variants(
+                "u",
+                a=" ",
+                b=f"(\n{selecting(v='a')}\n) {{\n"
+                + variants("v", a=over("Box", ops(translate=(0, 0, 1))), b=over("Box", ops(translate=(1, 0, 0))))
+                + "}",
+            ),
+            meta=selecting(u="a"),
+        )
+    ],
+}
 
 
 def states(*stages):
@@ -127,7 +198,16 @@ def validator_errors(stage):
 
 def structure(stage):
     prims = stage.Traverse(Usd.TraverseInstanceProxies())
-    return [(p.GetPath(), p.IsInstance() and p != stage.GetDefaultPrim(), UsdShade.MaterialBindingAPI(p).GetDirectBindingRel().GetTargets() if p.HasRelationship("material:binding") else None) for p in prims]  # fmt: skip
+    return [
+        (
+            p.GetPath(),
+            p.IsInstance() and p != stage.GetDefaultPrim(),
+            UsdShade.MaterialBindingAPI(p).GetDirectBindingRel().GetTargets()
+            if p.HasRelationship("material:binding")
+            else None,
+        )
+        for p in prims
+    ]
 
 
 def assert_moved(source, out, offset_m, times=(None,)):
@@ -249,7 +329,8 @@ def test_references_and_textures_resolve_from_the_new_place(suffix, packaged, tm
     material = prim("Material", "M", prim("Shader", "S", "asset inputs:file = @wood.png@"))
     source = write_asset(tmp_path / "in" / "a.usda", material, meta="references = @./parts/box.usda@")
     if packaged:
-        assert UsdUtils.CreateNewUsdzPackage(str(source), str(source := tmp_path / "a.usdz"))
+        assert UsdUtils.CreateNewUsdzPackage(str(source), str(tmp_path / "a.usdz"))
+        source = tmp_path / "a.usdz"
     out = tmp_path / "far" / "away" / f"b{suffix}"
     stage = assert_fixed(source, out)
     assert stage.GetAttributeAtPath("/Asset/M/S.inputs:file").Get().resolvedPath
@@ -334,3 +415,20 @@ def test_over_a_folder_what_is_meant_is_left_alone_unless_told(tmp_path):
         Sdf.Layer.FindOrOpen(str(folder / "chair_sunk.usda")).ExportToString()
         == (SAMPLES / "chair_sunk.usda").read_text()
     )
+
+
+def test_in_place_over_a_folder_does_not_move_a_file_under_those_that_use_it(tmp_path):
+    part = write_asset(tmp_path / "z_plain.usda", LOW)
+    wrapper = write_asset(tmp_path / "a_red.usda", xform("Part", meta="references = @./z_plain.usda@"))
+    assert "a_red.usda uses it" in run("fix", tmp_path, "--in-place").stdout
+    assert (validate(wrapper).score, validate(part).score) == (0.9, 0.0)
+    run("fix", tmp_path, "--in-place", "--all")
+    assert (validate(wrapper).score, validate(part).score) == (0.9, 0.9)
+
+
+def test_a_folder_reached_through_a_link_keeps_its_relative_paths(tmp_path):
+    write_asset(tmp_path / "deep" / "real" / "box.usda", LOW)
+    write_asset(tmp_path / "deep" / "real" / "a.usda", meta="references = @./box.usda@")
+    (tmp_path / "link").symlink_to(tmp_path / "deep" / "real")
+    fix(tmp_path / "link" / "a.usda", in_place=True)
+    assert "@./box.usda@" in (tmp_path / "link" / "a.usda").read_text()

@@ -1,11 +1,10 @@
 """The maths against brute force, on seeded random input."""
 
 import numpy as np
-import oracle
 import pytest
-from builders import box, instancer, ops, prim, write, xform
 from pxr import Gf, Usd
 
+import oracle
 from asset.pivot.validator import validate
 from asset.pivot.validator.geometry.assembly import Assembly
 from asset.pivot.validator.geometry.camera import Camera
@@ -13,6 +12,7 @@ from asset.pivot.validator.geometry.shapes import PointSet
 from asset.pivot.validator.geometry.surface import triangulate
 from asset.pivot.validator.geometry.transforms import rotation
 from asset.pivot.validator.scene.probing import neighbours
+from builders import box, instancer, ops, prim, write, xform
 
 SEEDS = range(12)
 
@@ -82,7 +82,11 @@ def random_prims(rng, depth, library):
         return tuple(rng.uniform(low, high, 3).round(3).tolist())
 
     name = f"P{rng.integers(1e9)}"
-    pose = ops(translate=vector(-2, 2), rotateXYZ=vector(0, 360), scale=tuple(v * int(rng.choice([1, -1])) for v in vector(0.5, 1.5)))  # fmt: skip
+    pose = ops(
+        translate=vector(-2, 2),
+        rotateXYZ=vector(0, 360),
+        scale=tuple(v * int(rng.choice([1, -1])) for v in vector(0.5, 1.5)),
+    )
     if depth == 0:
         kind = rng.choice(["Mesh", "Cube", "Sphere", "Cylinder", "Cone", "Capsule", "Points"])
         if kind == "Mesh":
@@ -91,7 +95,14 @@ def random_prims(rng, depth, library):
         axis = f'uniform token axis = "{rng.choice(list("XYZ"))}"' if kind in ("Cylinder", "Cone", "Capsule") else ""
         return prim(kind, name, pose, detail, axis)
     inside = [random_prims(rng, depth - 1, library) for _ in range(2)]
-    inside.append(box("Hidden", (-50,) * 3, (50,) * 3, rng.choice(['token visibility = "invisible"', 'uniform token purpose = "guide"'])))  # fmt: skip
+    inside.append(
+        box(
+            "Hidden",
+            (-50,) * 3,
+            (50,) * 3,
+            rng.choice(['token visibility = "invisible"', 'uniform token purpose = "guide"']),
+        )
+    )
     match rng.integers(3):
         case 0:
             return xform(name, pose, *inside)

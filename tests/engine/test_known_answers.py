@@ -3,10 +3,10 @@ import sys
 
 import numpy as np
 import pytest
-from builders import CASES, SAMPLES, known_answers
 from pxr import Usd
 
 from asset.pivot.validator import Settings, validate
+from builders import CASES, SAMPLES, known_answers
 
 
 @pytest.mark.parametrize(("path", "expected"), known_answers())

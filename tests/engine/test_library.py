@@ -9,11 +9,11 @@ import time
 from pathlib import Path
 from xml.etree import ElementTree
 
-import inputs
 import pytest
-from builders import CASES, COMMAND, ROOT, SAMPLES, box, by_name, prim, read_report, run, write, write_asset, xform
 
+import inputs
 from asset.pivot.validator import Settings, export_report, validate, validate_library
+from builders import CASES, COMMAND, ROOT, SAMPLES, box, by_name, prim, read_report, run, write, write_asset, xform
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="relies on fork and on memory limits")
 FLOATING = (0, 0, 1), (1, 1, 2)
@@ -145,6 +145,15 @@ def test_a_crash_a_hang_and_a_glutton_each_cost_one_asset(others, tmp_path):
     for name, cause in (("crash", "crashed"), ("hang", "limit of 2 s"), ("greedy", "memory")):
         assert cause in entries.pop(f"{name}.usda")["message"]
     assert [entry["status"] for entry in entries.values()] == ["pass"] * others
+
+
+@linux_only
+def test_other_commands_outlive_a_crash_too(tmp_path):
+    path, environment = write_asset(tmp_path / "crash.usda", box()), sabotaged(tmp_path)
+    for command in ("audit", "fix"):
+        said = run(command, path, "--out", tmp_path / "out", expect=2, env=environment).stderr
+        assert "crash.usda: the process that read it crashed" in said
+    assert json.loads((tmp_path / "out" / "audit.json").read_text())["status"] == "error"
 
 
 @linux_only

@@ -1,7 +1,7 @@
 import pytest
-from builders import BODY, CASES, SAMPLES, box, codes, ops, prim, read_report, run, write_asset, xform
 
 from asset.pivot.validator import Settings, declare_intent, validate
+from builders import BODY, CASES, SAMPLES, box, codes, ops, prim, read_report, run, write_asset, xform
 
 
 def rod(name, at, radius, height, axis="Z"):
@@ -21,21 +21,30 @@ SHAPES = {
     "door modelled ajar": (xform("D", ops(rotateZ=35), DOOR), "hinge"),
     "lid": (box("L", (0, -0.3, 0), (0.4, 0.3, 0.02)), "hinge"),
     "raised lid": (box("L", (0, -0.3, 0), (0.4, 0.3, 0.02), ops(rotateY=-40)), "hinge"),
-    "thick lid on a joint": (box("Lid", (-0.1, -0.2, -0.1), (0.5, 0.5, 0.3), meta=BODY) + prim("PhysicsRevoluteJoint", "J", HINGE), "hinge"),
+    "thick lid on a joint": (
+        box("Lid", (-0.1, -0.2, -0.1), (0.5, 0.5, 0.3), meta=BODY) + prim("PhysicsRevoluteJoint", "J", HINGE),
+        "hinge",
+    ),
     "wheel": (rod("W", (0, 0, 0), 0.3, 0.1, "X"), "axle"),
     "cambered wheel": (xform("T", ops(rotateXYZ=(20, 0, 30)), rod("W", (0, 0, 0), 0.3, 0.1, "Y")), "axle"),
     "wheel with a shaft": (rod("W", (0, 0, 0), 0.3, 0.1, "Y") + rod("S", (0, 0.3, 0), 0.03, 0.6, "Y"), "axle"),
     "propeller": (BLADES, "axle"),
     "box centre": (box("B", (-1, -0.5, -0.3), (1, 0.5, 0.3)), "axle"),
     "pendant": (rod("Cord", (0, 0, -0.4), 0.01, 0.8) + rod("Shade", (0, 0, -0.9), 0.25, 0.2), "attachment"),
-    "two-bladed fan": (rod("R", (0, 0, -0.25), 0.02, 0.5) + box("B", (-0.6, -0.05, -0.5), (0.6, 0.05, -0.48)), "attachment"),
+    "two-bladed fan": (
+        rod("R", (0, 0, -0.25), 0.02, 0.5) + box("B", (-0.6, -0.05, -0.5), (0.6, 0.05, -0.48)),
+        "attachment",
+    ),
     "wall clock": (rod("C", (0, -0.02, 0), 0.2, 0.04, "Y"), "attachment"),
-    "camera on a bracket": (rod("A", (0.1, 0, 0), 0.02, 0.2, "X") + box("C", (0.15, -0.1, -0.25), (0.4, 0.1, 0)), "attachment"),
+    "camera on a bracket": (
+        rod("A", (0.1, 0, 0), 0.02, 0.2, "X") + box("C", (0.15, -0.1, -0.25), (0.4, 0.1, 0)),
+        "attachment",
+    ),
     "corner of a crate": (box("B", (0, 0, 0), (1, 0.8, 0.6)), "arbitrary"),
     "floating": (box("B", (-0.5, -0.5, 0.4), (0.5, 0.5, 1.4)), "arbitrary"),
     "sunk post": (rod("P", (0, 0, 0.25), 0.1, 1), "arbitrary"),
     "door far from its origin": (xform("D", ops(translate=(0, 3, 0)), DOOR), "arbitrary"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize(("scale", "up_axis"), [(1, "Z"), (0.004, "Y"), (300, "Z")])
@@ -50,6 +59,11 @@ def test_evidence_and_axis():
     door, wheel = (validate(CASES / name).origin for name in ("door.usda", "wheel.usda"))
     assert "on the vertical edge of a thin panel: a hinge" in door.evidence
     assert (door.axis, wheel.axis) == ((0, 0, 1), (0, 1, 0))
+
+
+def test_an_origin_that_looks_meant_is_not_told_to_move():
+    message = validate(CASES / "wheel.usda").message
+    assert "sinks 30 cm" in message and "declare it" in message and "Move" not in message
 
 
 def test_a_name_chooses_among_what_the_geometry_allows_and_no_more(tmp_path):

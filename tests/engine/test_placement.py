@@ -3,14 +3,14 @@ import math
 import shutil
 
 import numpy as np
-import oracle
 import pytest
-from builders import CASES, SAMPLES, orange, read_report, red, run
 from PIL import Image
 from pxr import Gf, Usd, UsdGeom
 
+import oracle
 from asset.pivot.validator import AssetError, SettingsError, placement, validate
 from asset.pivot.validator.results import Bounds
+from builders import CASES, SAMPLES, orange, read_report, red, run
 
 
 @pytest.mark.parametrize("meters_per_unit", [1, 0.01])

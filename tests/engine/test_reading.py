@@ -1,10 +1,10 @@
 """What counts as drawn, and the findings about a file."""
 
 import pytest
-from builders import CASES, COLLIDER, assert_box, box, codes, instancer, ops, prim, write, write_asset, xform
 from pxr import Sdf, Usd, UsdUtils
 
 from asset.pivot.validator import Settings, validate
+from builders import CASES, COLLIDER, assert_box, box, codes, instancer, ops, prim, write, write_asset, xform
 
 CUBE = (-0.5, -0.5, 0), (0.5, 0.5, 1)
 FAR = (5, 5, 5), (6, 6, 6)
@@ -36,17 +36,24 @@ def test_what_is_not_drawn_does_not_count(extra, tmp_path):
     ("body", "low", "high"),
     [
         (box("Proxy", *FAR, 'uniform token purpose = "proxy"'), *FAR),
-        (prim("Scope", "G", 'uniform token purpose = "guide"', box("B", *FAR, 'uniform token purpose = "render"')), *FAR),
+        (
+            prim("Scope", "G", 'uniform token purpose = "guide"', box("B", *FAR, 'uniform token purpose = "render"')),
+            *FAR,
+        ),
         (box("Open", *CUBE, "int[] holeIndices = [1, 2, 3, 4, 5]"), (-0.5, -0.5, 0), (0.5, 0.5, 0)),
         (prim("Plane", "P", 'double width = 4\ndouble length = 2\nuniform token axis = "X"'), (0, -1, -2), (0, 1, 2)),
         (prim("Cylinder_1", "C", "double radiusTop = 3", ops(translate=(0, 0, 1))), (-3, -3, 0), (3, 3, 2)),
         (prim("Capsule_1", "C", "double radiusBottom = 2"), (-2, -2, -2.5), (2, 2, 1.5)),
-        (prim("BasisCurves", "C", "point3f[] points = [(0, 0, 0), (1, 2, 3)]\nint[] curveVertexCounts = [2]"), (0, 0, 0), (1, 2, 3)),
+        (
+            prim("BasisCurves", "C", "point3f[] points = [(0, 0, 0), (1, 2, 3)]\nint[] curveVertexCounts = [2]"),
+            (0, 0, 0),
+            (1, 2, 3),
+        ),
         (xform("Far", ops(translate=(9, 9, 9)), box("B", *CUBE, RESET)), (-0.5, -0.5, 2), (0.5, 0.5, 3)),
         (box("B", *CUBE, ops(translate={5: (0, 0, 1), 9: (0, 0, 7)})), (-0.5, -0.5, 1), (0.5, 0.5, 2)),
         (box("Outer", *CUBE, box("Inner", *FAR)), CUBE[0], FAR[1]),
     ],
-)  # fmt: skip
+)
 def test_what_is_drawn_counts(body, low, high, tmp_path):
     assert_box(validate(write_asset(tmp_path / "a.usda", body)), low, high)
 
@@ -183,6 +190,11 @@ def test_a_missing_part_inside_an_instance_is_incomplete_and_one_outside_the_ass
     assert (inside.reason, inside.score) == ("incomplete", None)
     assert "legs_not_shipped.usda" in inside.message
     assert validate(write(tmp_path / "b.usda", xform("Asset", box()), xform("Beside", meta=arc))).status == "pass"
+
+
+def test_a_missing_reference_on_an_over_is_incomplete(tmp_path):
+    path = write_asset(tmp_path / "a.usda", box(), 'over "Legs" (references = @./legs.usda@) {}')
+    assert validate(path).reason == "incomplete"
 
 
 def test_console_warnings_become_findings(tmp_path, capfd):

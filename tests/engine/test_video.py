@@ -1,16 +1,16 @@
 import sys
 
 import numpy as np
-import oracle
 import pytest
-from builders import CASES, SAMPLES, box, codes, instancer, orange, prim, red, video_frames, write_asset
 from pxr import Gf, Usd, UsdGeom, UsdShade
 
+import oracle
 from asset.pivot.validator import CaptureError, Settings, SettingsError, save_scratch_stage, validate
 from asset.pivot.validator.analysis.shots import plan_shots
 from asset.pivot.validator.render.cpu import CpuRenderer
 from asset.pivot.validator.render.filming import Filming
 from asset.pivot.validator.validation import measure
+from builders import CASES, SAMPLES, box, codes, instancer, orange, prim, red, video_frames, write_asset
 
 PICTURE = slice(34, -34)  # between the caption bars
 

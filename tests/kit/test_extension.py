@@ -1,14 +1,21 @@
 """The extension against doubles of Kit, from start-up through clicks to export."""
 
 import asyncio
+import importlib
 import itertools
 import runpy
 import shutil
 import sys
+import unittest
 
 import numpy as np
-import oracle
 import pytest
+from pxr import Usd, UsdGeom
+
+import oracle
+from asset.pivot.validator import Settings, validate
+from asset.pivot.validator.render import filming
+from asset.pivot.validator.usd import mounting
 from builders import (
     BODY,
     CASES,
@@ -25,11 +32,6 @@ from builders import (
     xform,
 )
 from kit_doubles import Kit, StageEventType
-from pxr import Usd, UsdGeom
-
-from asset.pivot.validator import Settings, validate
-from asset.pivot.validator.render import filming
-from asset.pivot.validator.usd import mounting
 
 PREVIEW = "/AssetPivotValidator/Scene/Sweep"
 QUICK = Settings(capture_every=15)
@@ -133,9 +135,8 @@ def test_an_interruption_at_any_await_leaves_everything_as_it_was(interruption, 
     monkeypatch.setattr(filming, "write_video", lambda *arguments: None)
     kit.user.draws, before = False, kit.state()
     for awaits in itertools.count():
-        kit.session.settings, passed = QUICK, []
-        kit.session.start(counting(kit.session.validate(), passed, awaits, lambda: interruption_due.append(True)))
-        interruption_due = []
+        kit.session.settings, passed, interruption_due = QUICK, [], []
+        kit.session.start(counting(kit.session.validate(), passed, awaits, interruption_due))
         kit.user.until(lambda: interruption_due or not kit.session.is_busy)  # noqa: B023
         if not interruption_due:
             break
@@ -147,8 +148,8 @@ def test_an_interruption_at_any_await_leaves_everything_as_it_was(interruption, 
     assert awaits > 15
 
 
-async def counting(coroutine, released, stop_at, on_stop):
-    """Run a coroutine, holding it in its nth await until something is put in `released`."""
+async def counting(coroutine, released, stop_at, stopped):
+    """Run a coroutine, and hold it in its nth await: from filling `stopped` until `released` is filled."""
 
     class Stepper:
         def __await__(self):
@@ -161,7 +162,7 @@ async def counting(coroutine, released, stop_at, on_stop):
                 thrown = None
                 try:
                     if number == stop_at:
-                        on_stop()
+                        stopped.append(True)
                     yield waiting_for
                     while number == stop_at and not released:
                         yield
@@ -380,3 +381,19 @@ def test_a_headless_launch_over_a_list_of_files(kit, tmp_path, monkeypatch):
         ("skipped", True),
     ]
     assert kit.exit_code == 2
+
+
+def test_the_tests_for_a_real_isaac_sim_pass_on_the_doubles(kit):
+    sys.modules.pop("asset.pivot.validator.tests.test_in_kit", None)
+    suite = importlib.import_module("asset.pivot.validator.tests.test_in_kit").TestInKit
+    kit.user.draws = False
+
+    async def run(case, name):
+        await case.setUp()
+        await getattr(case, name)()
+        await case.tearDown()
+
+    for name in unittest.defaultTestLoader.getTestCaseNames(suite):
+        task = kit.user.loop.create_task(run(suite(name), name))
+        kit.user.until(task.done)
+        task.result()

@@ -7,15 +7,15 @@ import sys
 import threading
 import webbrowser
 
-import inputs
 import numpy as np
-import omni_ui
 import pytest
-from builders import COMMAND, SAMPLES, orange, read_report, red, run, video_frames
 from PIL import Image
 
+import inputs
+import omni_ui
 from asset.pivot.validator import Settings, validate
 from asset.pivot.validator.render.cpu import CpuRenderer
+from builders import COMMAND, SAMPLES, orange, read_report, red, run, video_frames
 
 
 @pytest.fixture

@@ -2,13 +2,13 @@
 
 import shutil
 
+import pytest
+
 import inputs
 import needs
-import pytest
-from builders import SAMPLES, read_report, run
-
 from asset.pivot.validator import Settings
 from asset.pivot.validator.report.document import build_report, write_report
+from builders import SAMPLES, read_report, run
 
 AWKWARD = "<img src=x onerror=alert(1)> #1 $(id).usda"
 

@@ -4,9 +4,8 @@ import subprocess
 import sys
 
 import needs
-from builders import CASES
-
 from asset.pivot.validator import validate
+from builders import CASES
 
 
 def issues(path, *flags):

@@ -4,9 +4,8 @@ import sys
 import zipfile
 
 import needs
-from builders import CASES, ROOT, read_report
-
 from asset.pivot.validator import __version__
+from builders import CASES, ROOT, read_report
 
 EXTENSION = ROOT / "exts" / "asset.pivot.validator"
 

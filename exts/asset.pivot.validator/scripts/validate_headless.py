@@ -1,4 +1,4 @@
-"""Validates files with Replicator videos, then quits. For `isaac-sim.sh --no-window --exec "THIS FILE... --out DIR"`."""
+"""Validates files with videos, then quits. For `isaac-sim.sh --no-window --exec "THIS FILE... --out DIR"`."""
 
 import argparse
 import sys

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .errors import AssetError
+from .errors import AssetError, describe
 from .files import PathLike, write_text
 from .judging import ranked
 from .report.document import header, to_json
@@ -38,11 +38,13 @@ def audit(source: Source, settings: Settings | None = None, *, out: PathLike | N
         with usd_session() as console:
             scene, findings = read_scene(stage_of(source), settings, lambda: None)
         result = judge_scene(scene, findings + warning_findings(console), path, settings, out)
-    except AssetError as error:
-        result = _document(path, settings, "error", f"{path}: {error}", [])
-    if out:
-        write_audit(result, out)
-    return result
+    except (AssetError, MemoryError) as error:
+        return failed_audit(path, describe(error), settings, out)
+    return _written(result, out)
+
+
+def failed_audit(path: str, cause: str, settings: Settings, out: PathLike | None) -> Audit:
+    return _written(_document(path, settings, "error", f"{path}: {cause}", []), out)
 
 
 def judge_scene(
@@ -62,7 +64,7 @@ def judge_scene(
         )
     ]
     if (free_pct := occupancy.free_pct) is not None:
-        message = f"{free_pct:.0f}% of the {occupancy.usable_m2:,.0f} square metres of usable floor is free: {rating(free_pct)}."
+        message = f"{free_pct:.0f}% of {occupancy.usable_m2:,.0f} m² of usable floor is free: {rating(free_pct)}."
         result["free_space_pct"] = free_pct
         result["occupancy"] |= {
             "rating": rating(free_pct),
@@ -80,9 +82,11 @@ def judge_scene(
     return result
 
 
-def write_audit(result: Audit, out: PathLike) -> None:
-    write_text(os.path.join(out, "audit.json"), to_json(result))
-    write_page(os.path.join(out, "audit.html"), audit_page(result))
+def _written(result: Audit, out: PathLike | None) -> Audit:
+    if out:
+        write_text(os.path.join(out, "audit.json"), to_json(result))
+        write_page(os.path.join(out, "audit.html"), audit_page(result))
+    return result
 
 
 def _document(path: str, settings: Settings, status: str, message: str, findings: Sequence[SceneFinding]) -> Audit:

@@ -16,7 +16,7 @@ USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, and move it over `path` if the block succeeds."""
-    target = Path(os.path.realpath(path))
+    target = Path(os.path.realpath(path) if os.path.islink(path) else os.path.abspath(path))
     temporary = target.with_name(f".{os.urandom(6).hex()}{target.suffix}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -13,7 +13,7 @@ from . import limits
 from .analysis.chain import check_chain
 from .analysis.origin import classify_origin
 from .analysis.sanity import collider_findings, root_transform_findings, units_findings
-from .analysis.score import score
+from .analysis.score import Score, score
 from .errors import AssetError
 from .results import AssetReport, Finding, Origin
 from .settings import Settings
@@ -32,7 +32,7 @@ def judge(asset: Asset, path: str, settings: Settings) -> AssetReport:
         "skipped",
         "not_visible",
         "Nothing is drawn: the asset has no visible geometry.",
-        prim=asset.root,
+        prim=asset.root if asset.is_named else None,
         up_axis=asset.frame.up_axis,
         meters_per_unit=asset.frame.meters_per_unit,
         origin=Origin(declared=declared),
@@ -54,7 +54,7 @@ def judge(asset: Asset, path: str, settings: Settings) -> AssetReport:
             report,
             status="pass" if result.passed else "skipped",
             reason=None if result.passed else "below_threshold",
-            message=result.message + (f" Its declared intent, {declared}, is confirmed." if origin.confirmed else ""),
+            message=_message(result, origin),
             score=result.value,
             bounds_m=result.bounds_m,
             checks=result.checks,
@@ -64,6 +64,18 @@ def judge(asset: Asset, path: str, settings: Settings) -> AssetReport:
         message = f"Part of the asset is missing, so it has no score. {asset.missing[0].message}"
         report = replace(report, status="skipped", reason="incomplete", message=message, score=None, checks={})
     return replace(report, findings=ranked(findings))
+
+
+def _message(result: Score, origin: Origin) -> str:
+    """Advice to move the pivot would be wrong where it is meant to be."""
+    if not result.faults:
+        return "The asset stands on the ground, centred on its pivot."
+    facts = " ".join(check.fact for check in result.faults)
+    if origin.confirmed:
+        return f"{facts} Its declared intent, {origin.declared}, is confirmed."
+    if origin.looks_meant:
+        return f"{facts} {origin.evidence} If that is meant, declare it."
+    return " ".join(check.message for check in result.faults)
 
 
 def ranked(findings: Iterable[Finding]) -> tuple[Finding, ...]:

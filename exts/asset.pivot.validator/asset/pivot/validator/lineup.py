@@ -104,7 +104,7 @@ def _save(stage: Usd.Stage, path: str) -> None:
     copy = Sdf.Layer.CreateAnonymous()
     copy.TransferContent(stage.GetRootLayer())
     with replacing(path) as temporary:
-        UsdUtils.ModifyAssetPaths(copy, lambda file: relative_to(file, temporary))
+        UsdUtils.ModifyAssetPaths(copy, lambda file: relative_to(file, path))
         copy.Export(str(temporary))
 
 
@@ -148,7 +148,7 @@ def _label(entry: Entry, position_m: Array, size_m: float, ratio: float) -> Labe
             detail + f", {max(ratio, 1 / ratio):.0f}x {'larger' if ratio > 1 else 'smaller'} than most",
             False,
         )
-    return Label(position_m, _stem(entry)[:28], detail, is_fine)
+    return Label(position_m, np.array(Bounds(**entry["bounds_m"])) + position_m, _stem(entry)[:28], detail, is_fine)
 
 
 def _stem(entry: Entry) -> str:

@@ -18,11 +18,10 @@ class AssetPivotChecker(BaseRuleChecker):
         if report.status == "error":
             self._AddError(message=report.message, at=root)
         elif report.reason == "below_threshold" and not is_intended(report.to_dict()):
-            origin = report.origin
-            if not (origin.declared or origin.axis or origin.kind == "attachment"):
+            if not (report.origin.declared or report.origin.looks_meant):
                 self._AddFailedCheck(message=report.message, at=root, suggestion=_suggestion(stage))
             else:  # --fix applies every suggestion unasked, and this origin looks meant
-                self._AddWarning(message=f"{report.message} {origin.evidence}", at=root)
+                self._AddWarning(message=report.message, at=root)
         elif report.reason == "incomplete":
             self._AddFailedCheck(message=report.message, at=root)
         elif report.reason == "not_visible":

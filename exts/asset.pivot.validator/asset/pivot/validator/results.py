@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
+from .errors import AssetError, describe
+
 Point = tuple[float, float, float]
 Severity = Literal["info", "warning", "error"]
 Status = Literal["pass", "skipped", "error"]
@@ -52,6 +54,11 @@ class Check(NamedTuple):
     unavoidable_m: float | None = None  # tilt only: the depth with the pivot at bottom centre
     depths_m: tuple[float, ...] | None = None  # tilt only: one per step
 
+    @property
+    def fact(self) -> str:
+        """The message without its advice."""
+        return self.message.partition(". ")[0].rstrip(".") + "."
+
 
 class Candidate(NamedTuple):
     """A place where the pivot could go. `name` is a target of a fix."""
@@ -71,6 +78,11 @@ class Origin(NamedTuple):
     confirmed: bool | None = None
     candidates: tuple[Candidate, ...] = ()
     video: str | None = None
+
+    @property
+    def looks_meant(self) -> bool:
+        """The centre of a box, which has no axis, is as often a modelling tool's default."""
+        return self.axis is not None or self.kind == "attachment"
 
 
 class Link(NamedTuple):
@@ -101,7 +113,7 @@ class AssetReport:
     status: Status
     reason: str | None
     message: str
-    prim: str | None = None
+    prim: str | None = None  # if the user named one
     variants: Mapping[str, str] = field(default_factory=dict)
     score: float | None = None
     up_axis: str | None = None
@@ -116,8 +128,12 @@ class AssetReport:
     scratch_stage: str | None = None
 
     @classmethod
-    def failed(cls, path: str, cause: str, reason: str = "unusable") -> AssetReport:
+    def failed(cls, path: str, cause: str, reason: str) -> AssetReport:
         return cls(path, "error", reason, f"{path}: {cause}")
+
+    @classmethod
+    def of_error(cls, path: str, error: Exception) -> AssetReport:
+        return cls.failed(path, describe(error), "unusable" if isinstance(error, AssetError) else "crashed")
 
     def without_video(self, cause: str) -> AssetReport:
         finding = no_video(cause)

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TypeAlias
 
 from pxr import Usd
 
@@ -20,7 +21,7 @@ from .usd.asset import Asset, read_asset
 from .usd.loading import warning_findings
 from .usd.opening import fully_loaded, open_stage, stage_name, usd_session
 
-Source = PathLike | Usd.Stage
+Source: TypeAlias = PathLike | Usd.Stage
 
 
 def validate(
@@ -38,8 +39,8 @@ def validate(
     settings = settings or Settings()
     try:
         _, asset, report = measure(source, settings, prim)
-    except AssetError as error:
-        return AssetReport.failed(name_of(source), str(error))
+    except Exception as error:
+        return AssetReport.of_error(name_of(source), error)
     return report if out is None else film(asset, report, settings, out, sweep_link)
 
 
@@ -100,7 +101,8 @@ def media_folder(report: AssetReport) -> str:
 
 
 def with_console(report: AssetReport, console: list[str]) -> AssetReport:
-    return replace(report, findings=report.findings + ranked(warning_findings(console))) if console else report
+    new = [finding for finding in warning_findings(console) if finding not in report.findings]
+    return replace(report, findings=report.findings + ranked(new)) if new else report
 
 
 def stage_of(source: Source) -> Usd.Stage:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -35,10 +36,11 @@ def judge_hierarchy(nodes: Sequence[Node], geometry: Assembly | None) -> tuple[l
     should_follow = {**rig.followers_by_motion(), **rig.followers_by_name(names)}
     if not animated and names and not should_follow and not any(rig.nested_in.values()):
         return [], "", []  # parts with limb names that neither touch nor nest: a kit of spares
-    links, findings = [], []
+    links: list[Link] = []
+    findings: list[Finding] = []
     parents = dict(rig.nested_in)
     for path, leader in should_follow.items():
-        if path not in _ancestry(leader, parents):
+        if len(should_follow) <= _MAX_COMPARED and path not in _ancestry(leader, parents):
             parents[path] = leader
     for path, node in rig.nodes.items():
         findings += rig.faults(node, should_follow.get(path))
@@ -72,13 +74,15 @@ class _Rig:
     def followers_by_name(self, names: dict[str, LinkName]) -> dict[str, str]:
         """Links that are not nested under the link before them in their limb, with that link."""
         followers = {}
-        for path, name in list(names.items())[:_MAX_COMPARED]:
-            earlier = [other for other, theirs in names.items() if _comes_before(theirs, name)]
-            earlier = [other for other in earlier if self._may_meet(path, other) or _is_under(path, other)]
-            if not earlier:
+        in_order = sorted(names, key=lambda path: _place(names[path]))
+        for number, path in enumerate(in_order):
+            name = names[path]
+            nearby = reversed(in_order[max(number - _MAX_COMPARED, 0) : number])
+            earlier = (other for other in nearby if _comes_before(names[other], name))
+            joined = (other for other in earlier if _is_under(path, other) or self._may_meet(path, other))
+            leaders = next((list(same) for _, same in groupby(joined, lambda other: _place(names[other]))), None)
+            if not leaders:
                 continue
-            last = max(_place(names[other]) for other in earlier)
-            leaders = [other for other in earlier if _place(names[other]) == last]
             holder = self.nested_in[path]
             # Numbers run on across branches, as with a gripper's two fingers.
             is_branch = name.limb == "numbered" and holder is not None and self.meeting(path, holder) is not None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from .names import words
@@ -51,7 +52,7 @@ def parse_link_name(name: str) -> LinkName | None:
         return None
     side = {_SIDES.get(word, word) for word in found} & _QUALIFIERS
     numbers = [int(word) for word in found if word.isdigit()]
-    for word in [a + b for a, b in zip(found, found[1:])] + found:
+    for word in [a + b for a, b in pairwise(found)] + found:
         if glued := _GLUED.match(word):
             side |= {_SIDES.get(glued[1], glued[1])} if glued[1] else set()
             limb, rung = _RUNGS[glued[2]]

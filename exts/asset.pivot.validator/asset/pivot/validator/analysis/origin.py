@@ -24,7 +24,7 @@ _FACES = {(2, 1): "top", (0, 0): "left", (0, 1): "right", (1, 0): "front", (1, 1
 _HINTS = {
     "hinge": {"door", "gate", "lid", "flap", "hatch", "shutter", "hinge"},
     "axle": {"wheel", "tire", "tyre", "gear", "rotor", "propeller", "pulley", "roller", "axle"},
-    "attachment": {"ceiling", "wall", "pendant", "sconce", "sign", "picture", "mount", "bracket", "hanging"},
+    "attachment": {"ceiling", "wall", "pendant", "sconce", "sign", "picture", "mount", "bracket", "hanging", "shelf"},
 }
 _TURN = np.radians(np.arange(0, 360, 3))
 _CIRCLE = np.array([np.cos(_TURN), np.sin(_TURN)]).T

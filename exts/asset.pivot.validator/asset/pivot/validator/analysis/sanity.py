@@ -41,7 +41,7 @@ def root_transform_findings(
         "The default prim has a transform, which a spawner such as Isaac Lab overwrites. Without it the asset "
         f"{'' if changes else 'still '}{verdict}, with a score of {spawned.value:.2f}"
         + (f", and measures {size(spawned.bounds_m.size)}, not {size(authored.bounds_m.size)}." if resized else ".")
-        + (f" {spawned.checks['base'].message.partition(' Move')[0]}" if changes else "")
+        + (f" {spawned.checks['base'].fact}" if changes else "")
         + " Put the transform on a prim below it."
     )
     return [Finding("root_transform", "warning" if changes or resized else "info", root, message)]
@@ -55,5 +55,5 @@ def collider_findings(colliders: Assembly | None, bounds_m: Bounds) -> list[Find
         return []
     lowest = colliders.paths[int(colliders.part_boxes[:, 0, 2].argmin())]
     where, effect = ("above", "sink") if raised_m > 0 else ("below", "hover")
-    message = f"The lowest collider is {length(abs(raised_m))} {where} the visible bottom, so at rest the asset will {effect}."
+    message = f"The lowest collider is {length(abs(raised_m))} {where} the visible bottom: at rest it will {effect}."
     return [Finding("collider_bottom", "warning", lowest, message)]

@@ -24,11 +24,10 @@ class Score(NamedTuple):
     checks: dict[str, Check]
 
     @property
-    def message(self) -> str:
+    def faults(self) -> list[Check]:
+        """The failed checks worth telling first: tilt and spin only follow from the other two."""
         failed = [self.checks[name] for name in ("base", "centered") if not self.checks[name].passed]
-        if not self.passed and not failed:
-            failed = [check for check in self.checks.values() if not check.passed]
-        return " ".join(check.message for check in failed) or "The asset stands on the ground, centred on its pivot."
+        return failed if failed or self.passed else [check for check in self.checks.values() if not check.passed]
 
 
 def tilt_angles_deg(settings: Settings) -> Array:

@@ -23,17 +23,22 @@ def find_files(paths: Iterable[PathLike], settings: Settings) -> dict[str, bool]
     return {path: real_path in named for real_path, path in files.items()}
 
 
+def find_users(outcomes: Mapping[str, Outcome]) -> dict[str, list[tuple[str, str]]]:
+    """For each file that others use: which they are, and how they use it."""
+    users = defaultdict(list)
+    for path, outcome in outcomes.items():
+        for used, how in outcome["uses"]:
+            users[used].append((path, how))
+    return {path: users[real] for path in outcomes if users and (real := os.path.realpath(path)) in users}
+
+
 def find_parts(outcomes: Mapping[str, Outcome], named: Mapping[str, bool]) -> dict[str, str | None]:
     """Files that are no asset in their own right, each with a file that uses it, if any does.
 
     A file that some prim places whole is an asset; a sublayer, a root prim's payload or a library of meshes is not.
     """
-    users: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for path, outcome in outcomes.items():
-        for used, how in outcome["uses"]:
-            users[used].append((path, how))
     parts: dict[str, str | None] = {path: None for path, o in outcomes.items() if o["is_library"] and not named[path]}
-    used_by = {path: users[real] for path in outcomes if users and (real := os.path.realpath(path)) in users}
+    used_by = find_users(outcomes)
     for _ in range(2):  # the second pass finds what the parts of the first pass wrap
         for path, uses in used_by.items():
             entries = outcomes[path]["entries"]
@@ -54,7 +59,8 @@ def _is_our_output(path: str) -> bool:
 
 def _uses_itself(path: str, used_by: Mapping[str, list[tuple[str, str]]]) -> bool:
     """In a cycle every file is a part of another, and all would go unreported."""
-    above, pending = set(), [path]
+    above: set[str] = set()
+    pending = [path]
     while pending:
         users = {user for user, _ in used_by.get(pending.pop(), ())} - above
         above |= users

@@ -13,7 +13,7 @@ from ..files import PathLike
 from ..report.document import build_report, write_report
 from ..results import no_video
 from ..settings import Settings
-from .discovery import find_files, find_parts
+from .discovery import find_files, find_parts, find_users
 from .jobs import Job, Options, Outcome
 from .journal import Journal
 from .processes import Results, run_in_processes
@@ -25,6 +25,7 @@ Progress = Callable[[str, int, int], None]  # what is being done, how many are d
 class LibraryRun:
     report: dict[str, Any]  # the content of report.json
     reused: int  # files whose earlier results still held
+    used_by: dict[str, list[str]]  # for each file that other files of the run use
 
 
 def validate_library(
@@ -49,7 +50,7 @@ def validate_library(
     settings = settings or Settings()
     named = find_files(paths, settings)
     if not named:
-        raise SettingsError(f"No USD files were found in {', '.join(map(os.fspath, paths))}.")
+        raise SettingsError(f"No USD files were found in {', '.join(map(str, paths))}.")
     options = Options(settings, os.fspath(out) if out else None, prim, variant_set, sweep_link, save_stage)
     run = _Run(options, jobs, scheduler, progress)
     video, is_complete = video and bool(out), False
@@ -72,7 +73,11 @@ def validate_library(
     report = build_report(entries, settings, parts, is_complete)
     if out:
         write_report(report, out)
-    return LibraryRun(report, len(outcomes.keys() - run.redone))
+    return LibraryRun(
+        report,
+        len(outcomes.keys() - run.redone),
+        {path: [user for user, _ in uses] for path, uses in find_users(outcomes).items()},
+    )
 
 
 class _Run:

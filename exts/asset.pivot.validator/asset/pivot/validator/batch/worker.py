@@ -54,7 +54,7 @@ def _report(stage: Usd.Stage, variants: dict[str, str], job: Job, options: Optio
     try:
         _, asset, report = measure(stage, settings, options.prim, job.path)
     except AssetError as error:
-        return replace(AssetReport.failed(job.path, str(error)), variants=variants)
+        return replace(AssetReport.of_error(job.path, error), variants=variants)
     files.update(asset.files)
     report = replace(report, variants=variants) if variants else report
     if out and options.save_stage and report.checks:

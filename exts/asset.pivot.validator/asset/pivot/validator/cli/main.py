@@ -6,9 +6,11 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, NoReturn, TextIO
 
-from ..errors import PivotError, SettingsError, describe
+from ..batch.processes import Lost, guarded
+from ..errors import PivotError, describe
 from ..files import write_text
 from ..settings import Settings
 from .arguments import build_parser, settings_from
@@ -31,10 +33,10 @@ def run() -> NoReturn:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
-    commands = {"validate": _validate, "fix": _fix, "declare": _declare, "lineup": _lineup, "audit": _audit}
+    commands = {"validate": _validate, "fix": _edit, "declare": _edit, "lineup": _lineup, "audit": _audit}
     try:
         return commands.get(arguments.command, _panel)(arguments, settings_from(arguments))
-    except (PivotError, MemoryError) as error:
+    except Exception as error:
         print(f"pivot-validator: {describe(error)}", file=sys.stderr)
         return ERROR
     except KeyboardInterrupt:
@@ -71,63 +73,10 @@ def _validate(arguments: Namespace, settings: Settings) -> int:
     return _exit_code(result.report["summary"], arguments)
 
 
-def _fix(arguments: Namespace, settings: Settings) -> int:
-    from ..analysis.targets import parse_target
+def _edit(arguments: Namespace, settings: Settings) -> int:
+    from .editing import edit_files
 
-    source, out, target = arguments.asset, arguments.out, parse_target(arguments.to)
-    if not (out or arguments.in_place or arguments.dry_run):
-        raise SettingsError("Give --out, --in-place or --dry-run.")
-    is_folder = os.path.isdir(source)
-    jobs, code = {source: out}, OK
-    if is_folder:
-        from ..batch.library import validate_library
-
-        jobs = {}
-        for entry in validate_library(source, settings, prim=arguments.prim, progress=ProgressBar()).report["assets"]:
-            if entry["status"] == "error":  # it may be one that crashes OpenUSD
-                print(entry["message"], file=sys.stderr)
-                code = ERROR
-            elif entry["reason"] == "not_visible":
-                print(f"{entry['path']}: Left alone: nothing is drawn.")
-            else:
-                jobs[entry["path"]] = out and os.path.join(out, os.path.relpath(entry["path"], source))
-    from ..fixing import fix
-
-    for path, destination in jobs.items():
-        try:
-            result = fix(
-                path,
-                target,
-                out=destination,
-                in_place=arguments.in_place,
-                dry_run=arguments.dry_run,
-                prim=arguments.prim,
-                settings=settings,
-                spare="nothing" if not is_folder else "confirmed" if arguments.all else "intentional",
-            )
-        except PivotError as error:
-            print(f"pivot-validator: {error}", file=sys.stderr)
-            code = ERROR
-        else:
-            wrote = f" Wrote {result.written}." if result.written and not result.backup else ""
-            print(f"{path}: {result.message}{wrote}" + (f" Backup: {result.backup}" if result.backup else ""))
-    return code
-
-
-def _declare(arguments: Namespace, settings: Settings) -> int:
-    from ..fixing import declare_intent
-    from ..validation import validate
-
-    intent = None if arguments.intent == "none" else arguments.intent
-    backup = declare_intent(
-        arguments.asset, intent, out=arguments.out, in_place=arguments.in_place, prim=arguments.prim
-    )
-    path = arguments.out or arguments.asset
-    origin = validate(path, settings, prim=arguments.prim).origin
-    outcome = "The geometry agrees." if origin.confirmed else f"The geometry disagrees. {origin.evidence}"
-    said = f"Declared {intent}. {outcome}" if intent else "The intent is cleared."
-    print(f"{path}: {said}" + (f" Backup: {backup}" if backup else ""))
-    return OK
+    return OK if edit_files(arguments, settings) else ERROR
 
 
 def _lineup(arguments: Namespace, settings: Settings) -> int:
@@ -142,12 +91,13 @@ def _lineup(arguments: Namespace, settings: Settings) -> int:
 
 
 def _audit(arguments: Namespace, settings: Settings) -> int:
-    import gc
+    [result] = guarded(partial(_audit_file, settings=settings, out=arguments.out), [arguments.scene], settings)
+    if isinstance(result, PivotError):
+        raise result
+    if isinstance(result, Lost):
+        from ..auditing import failed_audit
 
-    from ..auditing import audit
-
-    gc.disable()  # one pass that makes many objects and keeps them all
-    result = audit(arguments.scene, settings, out=arguments.out)
+        result = failed_audit(arguments.scene, result.cause, settings, arguments.out)
     stream = _summary_stream(arguments, result)
     if result["status"] == "error":
         raise PivotError(result["message"])
@@ -155,6 +105,18 @@ def _audit(arguments: Namespace, settings: Settings) -> int:
     print(f"Report: {os.path.join(arguments.out, 'audit.html')}", file=stream)
     is_flagged = any(finding["severity"] != "info" for finding in result["findings"])
     return ATTENTION if arguments.strict and is_flagged else OK
+
+
+def _audit_file(path: str, settings: Settings, out: str) -> Any:
+    import gc
+
+    from ..auditing import audit
+
+    gc.disable()  # one pass that makes many objects and keeps them all
+    try:
+        return audit(path, settings, out=out)
+    except Exception as error:
+        return PivotError(f"{path}: {describe(error)}")
 
 
 def _panel(arguments: Namespace, settings: Settings) -> int:

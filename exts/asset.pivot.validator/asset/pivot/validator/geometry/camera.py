@@ -13,7 +13,7 @@ from .transforms import Array, X, Z, box_of, rotation, translation, unit
 
 def aim_rotation(eye: ArrayLike, target: ArrayLike) -> tuple[float, float, float]:
     """The rotateXYZ, in degrees, that makes a Z-up camera at `eye` look at `target`."""
-    dx, dy, dz = np.subtract(target, eye).tolist()
+    dx, dy, dz = (np.asarray(target, float) - np.asarray(eye, float)).tolist()
     return math.degrees(math.atan2(math.hypot(dx, dy), -dz)), 0.0, math.degrees(math.atan2(0.0 - dx, dy + 0.0))
 
 

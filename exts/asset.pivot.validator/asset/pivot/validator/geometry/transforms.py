@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,7 @@ def groups(labels: Array) -> list[tuple[int, Array]]:
         return []
     order = np.argsort(labels, kind="stable")
     edges = [0, *(np.flatnonzero(np.diff(labels[order])) + 1).tolist(), len(labels)]
-    return [(int(labels[order[start]]), order[start:stop]) for start, stop in zip(edges, edges[1:])]
+    return [(int(labels[order[start]]), order[start:stop]) for start, stop in pairwise(edges)]
 
 
 def ramps(lengths: Array) -> Array:

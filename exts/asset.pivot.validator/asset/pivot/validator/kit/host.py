@@ -77,7 +77,7 @@ class KitHost(Host):
 
     async def open(self, path: str) -> None:
         self.end_preview()
-        if self._context.has_pending_edit():
+        if self._has_unsaved_work():
             raise PivotError("The open stage has unsaved changes. Save them first, or start a new stage.")
         self._is_opening = True
         try:
@@ -195,6 +195,12 @@ class KitHost(Host):
 
     def save_settings(self, settings: Settings) -> None:
         carb.settings.get_settings().set(SETTINGS_KEY, json.dumps(settings.to_dict()))
+
+    def _has_unsaved_work(self) -> bool:
+        """The session layer does not count: it is never saved, and Replicator writes to it."""
+        stage = self._context.get_stage()
+        layers = [layer for layer in stage.GetUsedLayers() if layer != stage.GetSessionLayer()] if stage else []
+        return self._context.has_pending_edit() and any(layer.dirty for layer in layers)
 
     def _pose(self, shot: Shot, step: float, suggested_m: Point | None) -> None:
         if self._mount and self._shown != (shown := (id(shot), step, suggested_m)):

@@ -32,11 +32,11 @@ async def validate_files(
     """Open and validate each file in turn. This replaces the open stage, so it refuses if that has unsaved changes."""
     reports = []
     async with _session(out, settings) as session:
-        for path in map(os.fspath, paths):
+        for path in (os.fspath(path) for path in paths):
             try:
                 reports.append(await session.open_and_validate(path))
             except AssetError as error:
-                reports.append(AssetReport.failed(path, str(error)))
+                reports.append(AssetReport.of_error(path, error))
             write_report(build_report([report.to_dict() for report in reports], session.settings), out)
     return reports
 

@@ -14,7 +14,14 @@ from ..results import AssetReport
 from .floor import grid_spacing_m
 
 Colour = tuple[int, int, int]
-INK, WHITE, BLUE, GOOD, BAD, DIM = (31, 33, 36), (255, 255, 255), (20, 110, 235), (140, 205, 60), (255, 120, 110), (175, 178, 182)  # fmt: skip
+INK, WHITE, BLUE, GOOD, BAD, DIM = (
+    (31, 33, 36),
+    (255, 255, 255),
+    (20, 110, 235),
+    (140, 205, 60),
+    (255, 120, 110),
+    (175, 178, 182),
+)
 BAR_PX = 32
 
 
@@ -40,7 +47,7 @@ def annotate(frame: Array, shot: Shot, step: int, report: AssetReport) -> Array:
     angle = f"{shot.angles_deg[step]:{'+' if shot.angles_deg[0] < 0 else ''}.0f}°"
     write(image, f"{shot.title}  {angle}", (12, BAR_PX / 2), WHITE, 18)
     write(image, reading, (width - 12, BAR_PX / 2), GOOD if is_fine else BAD, 18, align=1)
-    write(image, base.message.partition(" Move")[0], (12, height - BAR_PX / 2), DIM if base.passed else BAD, 15)
+    write(image, base.fact, (12, height - BAR_PX / 2), DIM if base.passed else BAD, 15)
     write(image, f"grid {length(grid_spacing_m(camera))}", (width - 12, height - BAR_PX / 2), DIM, 15, align=1)
     return np.asarray(image)
 

@@ -24,7 +24,8 @@ _MAX_MARKS = 500
 
 
 class Label(NamedTuple):
-    at_m: Array
+    pivot_m: Array
+    box_m: Array
     name: str
     detail: str
     is_fine: bool
@@ -33,15 +34,17 @@ class Label(NamedTuple):
 def labelled_picture(bodies: Sequence[Body], camera: Camera, labels: Sequence[Label], caption: str) -> Image.Image:
     """Labels come in order of importance: one that would cover another is left out."""
     image = Image.fromarray(View(camera).render(bodies)).copy()
-    draw, taken = ImageDraw.Draw(image), []
-    pixels = camera.project(np.array([label.at_m for label in labels]).reshape(-1, 3))
+    draw = ImageDraw.Draw(image)
+    taken: list[tuple[float, ...]] = []
+    pixels = camera.project(np.array([label.pivot_m for label in labels]).reshape(-1, 3))
     shown = [(label, x, y) for label, (x, y, depth) in zip(labels[:_MAX_MARKS], pixels) if depth > 0]
     for _, x, y in shown:
         if 10 < x < image.width - 10 and 10 < y < image.height - 10:
             mark_pivot(image, np.array([x, y]), 16)
     for label, x, y in shown:
         half = max(lettering(label.name, 15).width, lettering(label.detail, 13).width) / 2 + 5
-        for top in (y + 14, y + 54):
+        lowest = min(max(camera.project(corners(label.box_m))[:, 1].max(), y + 8), image.height - 84)
+        for top in (lowest + 4, lowest + 44):
             box = (x - half, top, x + half, top + 37)
             if not any(box[0] < o[2] and o[0] < box[2] and box[1] < o[3] and o[1] < box[3] for o in taken):
                 taken.append(box)

@@ -44,7 +44,12 @@ def media_of(entry: Entry) -> list[str]:
 def fix_command(entry: Entry, settings: Mapping[str, Any]) -> str | None:
     """For an asset whose pivot is off its base or its centre, unless that is declared and confirmed."""
     checks = entry["checks"]
-    if not checks or entry["origin"]["confirmed"] or (checks["base"]["passed"] and checks["centered"]["passed"]):
+    if (
+        not checks
+        or entry["variants"]
+        or entry["origin"]["confirmed"]
+        or (checks["base"]["passed"] and checks["centered"]["passed"])
+    ):
         return None
     frame = [
         word
@@ -52,7 +57,7 @@ def fix_command(entry: Entry, settings: Mapping[str, Any]) -> str | None:
         if settings[name]
         for word in (f"--{name.replace('_', '-')}", str(settings[name]))
     ]
-    return command_to_fix(entry["path"], *frame)
+    return command_to_fix(entry["path"], *frame, *(["--prim", entry["prim"]] if entry["prim"] else []))
 
 
 def command_to_fix(path: str, *options: str) -> str:

@@ -112,7 +112,9 @@ class Building:
         corner, sides = boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0) - boxes[:, 0].min(axis=0)
         cell = max(float(sides.max()), 1e-3) / _MAP_CELLS
         shape = np.maximum(np.round(sides / cell).astype(int), 1)
-        points = np.insert(corner + (np.indices(shape).reshape(2, -1).T + 0.5) * cell, 2, self.floor_z_m + 1, axis=1)
+        points = np.insert(
+            corner + (np.indices(shape.tolist()).reshape(2, -1).T + 0.5) * cell, 2, self.floor_z_m + 1, axis=1
+        )
         reach = np.full((6, len(points)), np.inf)
         if self._target:
             for side in (0, 1, 2, 3, 4):

@@ -45,7 +45,7 @@ class Inspection:
         gaps = [gap for gap in gaps if gap.item not in attached]
         sunk_pairs = {frozenset((gap.item, gap.support)) for gap in gaps if gap.gap_m < 0}
         self.findings = [
-            *(self._scale(number, factors[number]) for number in np.flatnonzero(factors != 1)),
+            *(self._scale(number, factors[number]) for number in np.flatnonzero(factors != 1).tolist()),
             *map(self._gap, gaps),
             *(
                 self._overlap(*pair)
@@ -66,8 +66,8 @@ class Inspection:
         assert source
         message = (
             f"It is {max(factor, 1 / factor):.4g} times too {'large' if factor > 1 else 'small'}, at "
-            f"{length(np.ptp(self._boxes[number], axis=0).max())} across. Its file has {source.meters_per_unit:g} m per "
-            f"unit and the scene {self._scene.meters_per_unit:g}: multiply its scale by {1 / factor:.4g}."
+            f"{length(np.ptp(self._boxes[number], axis=0).max())} across. Its file has {source.meters_per_unit:g} m "
+            f"per unit and the scene {self._scene.meters_per_unit:g}: multiply its scale by {1 / factor:.4g}."
         )
         return self._finding("scale", number, message, blame="placement")
 
@@ -104,13 +104,14 @@ class Inspection:
                 yield SceneFinding("zone_overlap", "warning", None, message, other=second.name)
         if not zones:
             return
-        items = np.flatnonzero(self.building.is_item)
+        items = np.flatnonzero(self.building.is_item).tolist()
         low, high = self._boxes[items, 0].T, self._boxes[items, 1].T
         inside = np.array([zone.contains(low, high, self._tolerance_m) for zone in zones])
         belongs = np.array(
-            [[bool(zone.prims) and matches(self._paths[n], zone.prims) for n in items] for zone in zones], bool
+            [[bool(zone.prims) and matches(self._paths[n], zone.prims) for n in items] for zone in zones]
         )
         # An object that no zone names may stand in any zone, or anywhere if every zone names its own.
+        belongs = belongs.astype(bool)
         belongs[:, ~belongs.any(axis=0)] = not all(zone.prims for zone in zones)
         for column in np.flatnonzero(belongs.any(axis=0) & ~(belongs & inside).any(axis=0)):
             names = ", ".join(zone.name for zone, is_home in zip(zones, belongs[:, column]) if is_home)
@@ -119,7 +120,7 @@ class Inspection:
     def _too_large(self) -> Iterator[SceneFinding]:
         if self.building.is_shell.any() and (usable_m2 := self.occupancy.usable_m2):
             shares = footprints_m2(self._scene.objects) / usable_m2
-            for number in np.flatnonzero(self.building.is_item & (shares > _TOO_LARGE)):
+            for number in np.flatnonzero(self.building.is_item & (shares > _TOO_LARGE)).tolist():
                 message = f"It covers {shares[number]:.0%} of the usable floor; more than {_TOO_LARGE:.0%} is too much."
                 yield self._finding("too_large", number, message)
 

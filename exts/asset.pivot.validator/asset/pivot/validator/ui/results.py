@@ -137,9 +137,8 @@ class ResultViews:
     def library(self) -> None:
         session, report = self._session, self._session.library
         assert report
-        text(
-            f"{phrases.count(report['summary']['total'], 'asset')}, {report['summary']['needs_attention']:,} to look at."
-        )
+        summary = report["summary"]
+        text(f"{phrases.count(summary['total'], 'asset')}, {summary['needs_attention']:,} to look at.")
         for entry in sorted(report["assets"], key=worst_first)[:_LISTED]:
             look = partial(lambda path: session.start(session.open_and_validate(path)), entry["path"])
             with self._controls.clickable(f"asset:{os.path.basename(entry['path'])}", look), row():

@@ -43,6 +43,17 @@ T = TypeVar("T")
 class Session:
     """Coroutines here are actions. A panel passes them to `start`; a script awaits them."""
 
+    report: AssetReport | None
+    report_settings: Settings  # as they were when the report was made
+    shots: list[Shot]
+    clips: Mapping[str, Clip]
+    suggested_m: Point | None
+    fix_preview: tuple[str, Array | None] | None
+    audit: Audit | None
+    _prim: str | None
+    _asset: Asset | None
+    _filming: Filming | None
+
     def __init__(self, host: Host) -> None:
         self.host, self.settings = host, host.load_settings()
         self.uses_selection, self.makes_videos = False, True
@@ -193,7 +204,7 @@ class Session:
             asset = await self._read(stage, prim, lambda pause: read_asset(stage, prim, settings, pause), console)
             report = with_console(await in_thread(judge, asset, name, settings), console)
         except AssetError as error:
-            self.report = AssetReport.failed(name, str(error))
+            self.report = AssetReport.of_error(name, error)
             return self.report
         self._asset, self.report = asset, report
         if asset.geometry and report.checks:
@@ -251,16 +262,9 @@ class Session:
             self._forget_stage()
 
     def _forget_stage(self) -> None:
-        self.audit: Audit | None = None
-        self._prim: str | None = None
+        self.audit = self._prim = None
         self._forget_asset()
 
     def _forget_asset(self) -> None:
-        self.report: AssetReport | None = None
-        self.report_settings = self.settings
-        self.shots: list[Shot] = []
-        self.clips: Mapping[str, Clip] = {}
-        self.suggested_m: Point | None = None
-        self.fix_preview: tuple[str, Array | None] | None = None
-        self._asset: Asset | None = None
-        self._filming: Filming | None = None
+        self.report = self.suggested_m = self.fix_preview = self._asset = self._filming = None
+        self.report_settings, self.shots, self.clips = self.settings, [], {}

@@ -29,7 +29,7 @@ def run_panel(path: str | None, settings: Settings) -> None:
             await ui.standalone.next_frame()
 
     try:
-        ui.standalone.init(TITLE, *_SIZE)
+        ui.standalone.init(TITLE, *_SIZE, max_fps=30)
     except RuntimeError as error:
         raise PivotError(f"The panel cannot open a window ({error}). It needs a display with OpenGL.") from error
     try:

@@ -35,7 +35,13 @@ STYLE = {
     "Button.Label::main": {"color": abgr(255, 255, 255), "font_size": 16},
     "Rectangle::row": {"background_color": 0, "border_radius": 3},
     "Rectangle::row:hovered": {"background_color": WINDOW},
-    "CollapsableFrame": {"background_color": FRAME, "secondary_color": FRAME, "color": TEXT, "border_radius": 4, "padding": 5},
+    "CollapsableFrame": {
+        "background_color": FRAME,
+        "secondary_color": FRAME,
+        "color": TEXT,
+        "border_radius": 4,
+        "padding": 5,
+    },
     "CollapsableFrame:hovered": {"secondary_color": abgr(58, 60, 60)},
     "Field": {**_FIELD, "border_width": 1, "border_color": WINDOW},
     "ComboBox": {**_FIELD, "secondary_color": BUTTON},
@@ -43,4 +49,4 @@ STYLE = {
     "ProgressBar": {"background_color": CARD, "color": ACCENT, "secondary_color": 0, "border_radius": 3},
     "CheckBox": {"background_color": DIM, "color": CARD, "border_radius": 2},
     "Tooltip": {"background_color": CARD, "color": TEXT},
-}  # fmt: skip
+}

@@ -28,6 +28,7 @@ class Asset(NamedTuple):
     """Geometry is in metres, Z up, with the pivot at the origin."""
 
     root: str  # "/" where the file has no default prim
+    is_named: bool
     frame: StageFrame
     to_asset_m: Array  # from the stage's frame
     geometry: Assembly | None
@@ -84,6 +85,7 @@ def read_and_survey(
     joints = read_joints(survey, to_asset_m, checkpoint)
     asset = Asset(
         root=str(root.GetPath()),
+        is_named=prim_path is not None,
         frame=frame,
         to_asset_m=to_asset_m,
         geometry=drawn.transformed(to_asset_m) if drawn else None,

@@ -67,7 +67,7 @@ def _composition_errors(
     if hasattr(stage, "GetCompositionErrors") and not stage.GetCompositionErrors():
         return
     ancestors = [stage.GetPrimAtPath(path) for path in root.GetPath().GetPrefixes()[:-1]]
-    for prim in chain([stage.GetPseudoRoot()], ancestors, survey.prims.values()):
+    for prim in chain([stage.GetPseudoRoot()], ancestors, _with_overs(survey.prims.values())):
         if checkpoint:
             checkpoint()
         has_arcs = prim.HasAuthoredReferences() or prim.HasAuthoredPayloads()
@@ -79,6 +79,14 @@ def _composition_errors(
             nodes += node.children
             errors += node.layerStack.localErrors
         yield from ((prim, error) for error in errors)
+
+
+def _with_overs(prims: Iterable[Usd.Prim]) -> Iterator[Usd.Prim]:
+    """An `over` that its reference would have defined is undefined now, so the walk passed it by."""
+    undefined = Usd.TraverseInstanceProxies(Usd.PrimIsActive & ~Usd.PrimHasDefiningSpecifier)
+    for prim in prims:
+        yield prim
+        yield from prim.GetFilteredChildren(undefined)
 
 
 def _is_shading_prim(prim: Usd.Prim) -> bool:

@@ -1,4 +1,4 @@
-"""Showing the scratch stage inside a user's stage, from a sublayer of its session layer. Their layers stay as they are."""
+"""Showing the scratch stage inside a user's stage, from a sublayer of its session layer."""
 
 from __future__ import annotations
 

@@ -32,7 +32,7 @@ _MAX_BAKED_FRAMES = 5000
 
 
 class MovePlanner:
-    """`offset_m` is how far the geometry moves relative to the pivot. In a scene it stays, and the prim's origin moves."""
+    """`offset_m` is how far the geometry moves relative to the pivot. In a scene it stays; the origin moves."""
 
     def __init__(self, stage: Usd.Stage, asset: Asset, survey: Survey, offset_m: Array, in_scene: bool) -> None:
         self.patch: Patch = {}
@@ -235,7 +235,10 @@ class MovePlanner:
         if isinstance(planned, Value):
             type_name, default, samples = planned.type_name, planned.default, dict(planned.samples or {})
         else:
-            type_name, default = attribute.GetTypeName(), attribute.Get(_DEFAULT)
+            type_name, default = (
+                attribute.GetTypeName() or Sdf.GetValueTypeNameForValue(fallback),
+                attribute.Get(_DEFAULT),
+            )
             own_times = attribute.GetTimeSamples()
             samples = {time: attribute.Get(time) for time in [*own_times, *(times if own_times else ())]}
             default = fallback if default is None and not samples else default

@@ -27,7 +27,7 @@ _SUB_SCENE_M = 5.0
 def read_scene(stage: Usd.Stage, settings: Settings, checkpoint: Checkpoint) -> tuple[Scene, list[Finding]]:
     frame, findings = read_frame(stage, settings)
     collector = _Collector(stage, GeometryReader(frame.time, checkpoint), frame.meters_per_unit)
-    pending = [*reversed(stage.GetPseudoRoot().GetFilteredChildren(CHILDREN))]
+    pending = [stage.GetPseudoRoot()]
     while pending:
         checkpoint()
         pending += reversed(collector.visit(pending.pop()))
@@ -64,6 +64,8 @@ class _Collector:
         """Take the prim as an object, or return the children to look at instead."""
         path, type_name = prim.GetPath().pathString, prim.GetTypeName()
         self.reader.survey.prims[path] = prim
+        if prim.IsPseudoRoot():
+            return prim.GetFilteredChildren(CHILDREN)
         if prim.GetAttribute("visibility").Get(self.reader.xforms.GetTime()) == "invisible":
             return []
         is_drawable = type_name in SHAPE_TYPES or type_name == "PointInstancer"

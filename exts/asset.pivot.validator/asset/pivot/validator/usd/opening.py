@@ -129,7 +129,9 @@ def usd_session() -> Iterator[list[str]]:
                     messages += [item.commentary for item in delegate.TakeUncoalescedDiagnostics()]
                     del delegate
     except Tf.ErrorException as error:
-        raise AssetError(f"OpenUSD cannot read it: {usd_error_text(error)}") from error
+        raise AssetError(f"OpenUSD reports: {usd_error_text(error)}") from error
+    except UnicodeDecodeError as error:
+        raise AssetError("the file is damaged: it holds names that are not text.") from error
 
 
 def why_unreadable(path: str, detail: str = "") -> str:
@@ -150,6 +152,6 @@ def why_unreadable(path: str, detail: str = "") -> str:
 
 
 def usd_error_text(error: Exception) -> str:
-    """The first complaint, without the C++ source location."""
+    """The first complaint, without the C++ source location or grammar rule."""
     first = getattr(error.args[0], "commentary", None) if error.args else None
-    return re.sub(r"\s+", " ", first or str(error)).strip()[:300]
+    return re.sub(r" matching .*? at ", " at ", " ".join((first or str(error)).split()))[:200]

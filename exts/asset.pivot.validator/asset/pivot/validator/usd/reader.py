@@ -168,7 +168,7 @@ class GeometryReader:
                     parts[role].add(assembly, matrix, path)
             elif children := prim.GetFilteredChildren(which):
                 pending += [(child, matrix, inherited, depth + 1) for child in reversed(children)]
-        return {role: assembly for role, found in parts.items() if (assembly := found.assemble())}
+        return {role: whole for role, found in parts.items() if (whole := found.assemble())}
 
     def _enter(
         self,

@@ -41,8 +41,8 @@ def saving(source: Sdf.Layer, patch: Patch, out: PathLike) -> Iterator[Path]:
             temporary.unlink()
             (_repackage if is_package else _package)(copy, source, temporary)
         else:
-            if is_package or os.path.dirname(source.realPath) != str(temporary.parent):
-                _rebase(copy, source, lambda path: relative_to(path, temporary))
+            if is_package or os.path.dirname(source.realPath) != os.path.dirname(os.path.abspath(out)):
+                _rebase(copy, source, lambda path: relative_to(path, out))
             with open(source.realPath, "rb") as file:
                 stays_text = suffix == ".usd" and file.read(5) == b"#usda"
             copy.Export(str(temporary), args={"format": "usda"} if stays_text else {})

@@ -40,9 +40,10 @@ class Scratch:
 
     def bake(self) -> None:
         """Store tilt, then spin, as time samples: one time code for each step."""
-        poses, views = [], []
+        poses: list[Waypoint] = []
+        views: list[Waypoint] = []
         for shot in self._shots[:2]:
-            view = shot.camera.eye_m, aim_rotation(shot.camera.eye_m, shot.camera.target_m)
+            view = shot.camera.eye_m.tolist(), aim_rotation(shot.camera.eye_m, shot.camera.target_m)
             for angle in shot.angles_deg:
                 poses.append(Waypoint(len(poses), rotation_deg=shot.axis * angle))
                 views.append(Waypoint(len(views), *view))

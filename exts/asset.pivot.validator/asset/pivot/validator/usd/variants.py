@@ -57,11 +57,12 @@ def shaping_sets(prims: Iterable[Usd.Prim]) -> dict[SetId, tuple[str, list[str]]
 def further_choices(choices: Selection, sets: Mapping[SetId, tuple[str, list[str]]]) -> Iterator[Selection]:
     """One more choice each. Only sets on one branch of the hierarchy can interact, so only those are combined."""
     ids = list(sets)
-    last = next(reversed(list(choices)), None)
-    for set_id in ids[ids.index(last) + 1 :] if last in sets else ids if last is None else ():
-        if last is None or nearest(set_id[0], {last[0]}):
-            selected, variants = sets[set_id]
-            yield from ({**choices, set_id: variant} for variant in variants if variant != selected)
+    if choices:
+        last = list(choices)[-1]
+        ids = [later for later in ids[ids.index(last) + 1 :] if nearest(later[0], {last[0]})] if last in sets else []
+    for set_id in ids:
+        selected, variants = sets[set_id]
+        yield from ({**choices, set_id: variant} for variant in variants if variant != selected)
 
 
 def check_state_count(total: int) -> None:
