@@ -142,6 +142,11 @@ def endurance(work, options):
     print(f"Largest worker, every half second, in MB: {workers_mb}")
 
 
+def api(work, options):
+    paths = [generated(work, name, INPUTS[name][1], *INPUTS[name][2]) for name in ("prop", "scan", "assembly")]
+    subprocess.run([sys.executable, HERE / "api.py", *paths], check=True)
+
+
 def panel(work, options):
     print("| Host | Input | Click to score | Click to first frame | Longest stall |\n|---|---|---|---|---|")
     rows = [(name, *INPUTS[name][:3]) for name in ("prop", "scan")]
@@ -156,7 +161,7 @@ def panel(work, options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (validation, scenes, endurance, panel)}
+    parts = {part.__name__: part for part in (validation, scenes, endurance, api, panel)}
     parser = argparse.ArgumentParser(description=__doc__)
     add = partial(parser.add_argument, metavar="PATH")
     add("--work", type=Path, help="keep the generated inputs here")

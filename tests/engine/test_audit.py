@@ -62,6 +62,7 @@ FINE = {
     "against a wall": WALLS[1] + placed("A", "crate", (4.7, 0, 0)),
     "fan on the ceiling": box("Ceiling", (-9, -9, 3), (9, 9, 3.2))
     + placed("F", SAMPLES / "fan_on_ceiling.usda", (0, 0, 3)),
+    "duct under the ceiling": box("Ceiling", (-9, -9, 3), (9, 9, 3.2)) + placed("A", "crate", (0, 0, 2)),
     "a deliberate size": placed("A", "crate", scale=(2, 2, 2)),
     "hidden": xform("H", 'token visibility = "invisible"', placed("A", "crate", (0, 0, 5))),
 }

@@ -34,7 +34,19 @@ def test_reach_of_nested_assemblies_equals_that_of_every_point(seed):
         shape, points = Assembly.of([shape] * count, matrices), parts.reshape(-1, 3)
     directions = rng.normal(size=(40, 3))
     np.testing.assert_allclose(shape.reach(directions), (points @ directions.T).max(axis=0))
+    assert (shape.ceiling(directions) >= shape.reach(directions) - 1e-9).all()
     np.testing.assert_allclose(shape.part_boxes, np.stack([parts.min(axis=1), parts.max(axis=1)], axis=1))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_reach_of_a_crowd_of_close_contenders(seed):
+    rng = np.random.default_rng(seed)
+    points, matrices, directions = rng.normal(size=(50, 3)), random_matrices(rng, 3000), rng.normal(size=(36, 3))
+    matrices[:, :3, :3] = np.linalg.qr(matrices[:, :3, :3])[0]
+    matrices[:, 3, :3] /= 100
+    everything = np.vstack([oracle.moved(points, matrix) for matrix in matrices])
+    reach = Assembly.of([PointSet(points)] * 3000, matrices).reach(directions)
+    np.testing.assert_allclose(reach, (everything @ directions.T).max(axis=0))
 
 
 @pytest.mark.parametrize("is_ordered", [True, False])

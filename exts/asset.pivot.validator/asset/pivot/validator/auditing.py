@@ -64,7 +64,7 @@ def judge_scene(
         )
     ]
     if (free_pct := occupancy.free_pct) is not None:
-        message = f"{free_pct:.0f}% of {occupancy.usable_m2:,.0f} m² of usable floor is free: {rating(free_pct)}."
+        message = f"{free_pct:.0f}% of {occupancy.usable_m2:,.1f} m² of usable floor is free: {rating(free_pct)}."
         result["free_space_pct"] = free_pct
         result["occupancy"] |= {
             "rating": rating(free_pct),

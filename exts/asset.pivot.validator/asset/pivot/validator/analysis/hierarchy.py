@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from .names import leaf, nearest, parent
 
 _TOUCH = 0.15  # of the smaller part's length: a gap that still counts as contact
 _AT_JOINT = 0.25  # of the link's length
+_RUNGS_BACK = 8  # how far along a limb a link's parent is sought
 _MAX_COMPARED = 200  # links compared pair by pair
 
 
@@ -79,8 +80,9 @@ class _Rig:
             name = names[path]
             nearby = reversed(in_order[max(number - _MAX_COMPARED, 0) : number])
             earlier = (other for other in nearby if _comes_before(names[other], name))
-            joined = (other for other in earlier if _is_under(path, other) or self._may_meet(path, other))
-            leaders = next((list(same) for _, same in groupby(joined, lambda other: _place(names[other]))), None)
+            rungs = islice(groupby(earlier, lambda other: _place(names[other])), _RUNGS_BACK)
+            joined = ([o for o in rung if _is_under(path, o) or self._may_meet(path, o)] for _, rung in rungs)
+            leaders = next(filter(None, joined), None)
             if not leaders:
                 continue
             holder = self.nested_in[path]

@@ -90,8 +90,19 @@ class Assembly(Shape):
             best[which] = np.maximum(best[which], self._reach_of_parts(leaders[which] + start, directions[which]))
             ceilings[which, leaders[which]] = -np.inf
             rows, parts = np.nonzero(ceilings[which] > (best[which] + 1e-13 * np.abs(best[which]))[:, None])
-            np.maximum.at(best, which[rows], self._reach_of_parts(parts + start, directions[which[rows]]))
+            self._raise(best, directions, which[rows], parts + start)
         return best
+
+    def _raise(self, best: Array, directions: Array, rows: Array, parts: Array) -> None:
+        """Raise `best` by what these parts reach along these rows of `directions`."""
+        if len(parts) > 64 * len(self.shapes):  # enough to pay for a tighter bound
+            ceilings, highest = self._reach_of_parts(parts, directions[rows], "ceiling"), best.copy()
+            np.maximum.at(highest, rows, ceilings)
+            leading = ceilings == highest[rows]
+            np.maximum.at(best, rows[leading], self._reach_of_parts(parts[leading], directions[rows[leading]]))
+            possible = ~leading & (ceilings > best[rows])
+            rows, parts = rows[possible], parts[possible]
+        np.maximum.at(best, rows, self._reach_of_parts(parts, directions[rows]))
 
     def surface(self, cell: float = 0.0) -> Surface:
         linear = self.matrices[:, :3, :3]
@@ -143,10 +154,10 @@ class Assembly(Shape):
         small = len(getattr(shape, "indices", ())) in range(1, 60_000)
         return shape.surface(0.0 if small and not shared else cell)
 
-    def _reach_of_parts(self, parts: Array, directions: Array) -> Array:
-        """The reach of each part along the direction beside it."""
+    def _reach_of_parts(self, parts: Array, directions: Array, measure: str = "reach") -> Array:
+        """The reach of each part, or its ceiling, along the direction beside it."""
         turned = np.einsum("nij,nj->ni", self.matrices[parts, :, :3], directions)
         reach = turned[:, 3].copy()
         for shape_id, members in groups(self.shape_ids[parts]):
-            reach[members] += self.shapes[shape_id].reach(turned[members, :3])
+            reach[members] += getattr(self.shapes[shape_id], measure)(turned[members, :3])
         return reach

@@ -26,6 +26,20 @@ class Shape:
         """For each of (k, 3) directions, the exact maximum of point . direction."""
         raise NotImplementedError
 
+    def ceiling(self, directions: Array) -> Array:
+        """A cheap bound on `reach`: exact for a box, and 13% over at most for a ball.
+
+        Reach is convex, and any direction is a sum of those to a face, an edge and a corner of a cube.
+        """
+        sizes, steps = np.abs(directions), np.sign(directions).astype(int) * (9, 3, 1)
+        order = np.argsort(-sizes, axis=1)
+        weights = -np.diff(np.take_along_axis(sizes, order, axis=1), append=0)
+        return (weights * self._lattice_reach[13 + np.take_along_axis(steps, order, axis=1).cumsum(axis=1)]).sum(axis=1)
+
+    @cached_property
+    def _lattice_reach(self) -> Array:
+        return self.reach(np.indices((3, 3, 3)).reshape(3, -1).T - 1.0)
+
     def surface(self, cell: float = 0.0) -> Surface:
         """Triangles. Detail finer than `cell` may go."""
         raise NotImplementedError

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 from ..files import PathLike, replacing
 from ..geometry.assembly import Assembly
 from ..geometry.camera import Camera
-from ..geometry.transforms import Array, corners, translation
+from ..geometry.transforms import Array, box_of, corners, translation
 from ..phrases import length
 from ..scene.building import Occupancy
 from ..settings import Zone
@@ -41,18 +41,18 @@ def labelled_picture(bodies: Sequence[Body], camera: Camera, labels: Sequence[La
     for _, x, y in shown:
         if 10 < x < image.width - 10 and 10 < y < image.height - 10:
             mark_pivot(image, np.array([x, y]), 16)
-    for label, x, y in shown:
+    outlines = [box_of(camera.project(corners(label.box_m)))[:, :2].ravel() for label, _, _ in shown]
+    for (label, x, y), outline in zip(shown, outlines):
         half = max(lettering(label.name, 15).width, lettering(label.detail, 13).width) / 2 + 5
-        lowest = min(max(camera.project(corners(label.box_m))[:, 1].max(), y + 8), image.height - 84)
-        for top in (lowest + 4, lowest + 44):
-            box = (x - half, top, x + half, top + 37)
-            if not any(box[0] < o[2] and o[0] < box[2] and box[1] < o[3] and o[1] < box[3] for o in taken):
-                taken.append(box)
-                draw.line((x, y + 6, x, top), INK)
-                draw.rounded_rectangle(box, 4, INK)
-                write(image, label.name, (x, top + 10), WHITE, 15, align=0.5)
-                write(image, label.detail, (x, top + 27), GOOD if label.is_fine else BAD, 13, align=0.5)
-                break
+        below, above = max(outline[3], y + 8) + 4, min(outline[1], y - 8) - 41
+        places = [(x - half, top, x + half, top + 37) for top in (below, above, below + 40, above - 40, y + 12)]
+        free = [box for box in places if BAR_PX < box[1] < image.height - 37 and not _covers(box, taken)]
+        if free:
+            taken.append(box := min(free, key=lambda box: _covers(box, outlines)))
+            draw.line((x, y, x, box[1]), INK)
+            draw.rounded_rectangle(box, 4, INK)
+            write(image, label.name, (x, box[1] + 10), WHITE, 15, align=0.5)
+            write(image, label.detail, (x, box[1] + 27), GOOD if label.is_fine else BAD, 13, align=0.5)
     _caption(image, caption, f"grid {length(grid_spacing_m(camera))}")
     return image
 
@@ -108,6 +108,10 @@ def before_and_after(geometry: Assembly, offset_m: Sequence[float]) -> Array:
 def save_picture(image: Image.Image, path: PathLike) -> None:
     with replacing(path) as temporary:
         image.convert("RGB").save(temporary, compress_level=3)
+
+
+def _covers(box: Sequence[float], others: Sequence[Any]) -> bool:
+    return any(box[0] < o[2] and o[0] < box[2] and box[1] < o[3] and o[1] < box[3] for o in others)
 
 
 def _caption(image: Image.Image, left: str, right: str) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..analysis.origin import classify_origin
 from ..geometry.assembly import Assembly
-from ..geometry.transforms import BOX_DIRECTIONS, Array
+from ..geometry.transforms import BOX_DIRECTIONS, Array, Z
 from ..phrases import length
 from ..results import Bounds, Origin, SceneFinding, as_point, tidy
 from ..settings import Settings, matches
@@ -41,7 +41,7 @@ class Inspection:
         clashes = find_clashes(scene.objects, self._prober, between_items, self._tolerance_m)
         floor_z_m = self.building.floor_z_m
         gaps = find_gaps(scene.objects, self._prober, self._pairs, clashes, is_item, floor_z_m, self._tolerance_m)
-        attached = self._attached([gap.item for gap in gaps])
+        attached = self._attached([gap.item for gap in gaps]) | self._against_ceiling([gap.item for gap in gaps])
         gaps = [gap for gap in gaps if gap.item not in attached]
         sunk_pairs = {frozenset((gap.item, gap.support)) for gap in gaps if gap.gap_m < 0}
         self.findings = [
@@ -139,8 +139,7 @@ class Inspection:
         origins = {
             n: origin for n in numbers if above[n] and (origin := self._origin(n)).kind in ("attachment", "hinge")
         }
-        pairs = np.vstack([self._pairs, self._pairs[:, ::-1]])
-        pairs = pairs[np.isin(pairs[:, 0], list(origins))]
+        pairs = self._neighbours_of(list(origins))
         declared = np.array([bool(origins[n].confirmed) for n in pairs[:, 0].tolist()], bool)
         pairs = pairs[self.building.is_shell[pairs[:, 1]] | declared]
         reach_m, pivots = 3 * self._tolerance_m, self._scene.objects.matrices[pairs[:, 0], 3:, :3]
@@ -149,6 +148,20 @@ class Inspection:
         attached = set(pairs[(distances <= 2 * reach_m).any(axis=1), 0].tolist())
         has_walls = (self._boxes[self.building.is_shell, 1, 2] > self.building.floor_z_m + 1).any()
         return attached | {number for number, origin in origins.items() if origin.confirmed and not has_walls}
+
+    def _against_ceiling(self, numbers: list[int]) -> set[int]:
+        """Nothing floats up to the ceiling by accident, wherever its pivot is."""
+        pairs = self._neighbours_of(numbers)
+        is_high = self._boxes[pairs[:, 0], 0, 2] > self.building.floor_z_m + self._tolerance_m
+        item, shell = pairs[self.building.is_shell[pairs[:, 1]] & is_high].T
+        middles = self._boxes[item].mean(axis=1)
+        ceilings = middles[:, 2] + self._prober.cast(shell, middles[:, None], Z)[:, 0]
+        return set(item[np.abs(ceilings - self._boxes[item, 1, 2]) <= self._tolerance_m].tolist())
+
+    def _neighbours_of(self, numbers: list[int]) -> Array:
+        """(pairs, 2): one of these objects, and another that it meets seen from above."""
+        pairs = np.vstack([self._pairs, self._pairs[:, ::-1]])
+        return pairs[np.isin(pairs[:, 0], numbers)]
 
     def _origin(self, number: int) -> Origin:
         shape_id, source = int(self._scene.objects.shape_ids[number]), self._scene.sources[number]

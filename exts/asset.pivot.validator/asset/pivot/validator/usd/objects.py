@@ -88,13 +88,18 @@ class _Collector:
 
     def _is_object(self, prim: Usd.Prim) -> bool:
         kind = prim.GetMetadata("kind")
-        if kind in ("group", "assembly") or prim == self._default:
+        is_world = (
+            prim == self._default if self._default else prim.GetParent().IsPseudoRoot() and prim.GetName() == "World"
+        )
+        if kind in ("group", "assembly") or is_world:
             return False
         if kind or _is_placed(prim):
             return True
         # Plain prims are one object if they were moved into place together, and hold nothing that was placed.
         is_moved = self.reader.xforms.GetLocalTransformation(prim)[0] != IDENTITY
-        return is_moved and not any(_is_placed(below) or below.GetMetadata("kind") for below in _below(prim))
+        return is_moved and not any(
+            _is_placed(p) or p.GetMetadata("kind") or p.IsA(UsdGeom.PointInstancer) for p in _below(prim)
+        )
 
     def _is_sub_scene(self, prim: Usd.Prim, contents: Assembly) -> bool:
         """A large reference with no kind, which places whole files of its own."""
