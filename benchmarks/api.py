@@ -19,17 +19,15 @@ def milliseconds(call):
     return 1000 * min(timeit.repeat(call, number=1, repeat=3))
 
 
-def calls(path, out):
+def analyses(path):
     _, asset, report = measure(path, Settings(), None)
     origin = milliseconds(lambda: classify_origin(asset.geometry, report.bounds_m, asset.joints))
-    chain = milliseconds(lambda: check_chain(asset.joints, asset.nodes, asset.geometry))
-    del _, asset  # or the next calls would find the file already open
-    return (
-        milliseconds(lambda: validate(path)),
-        origin,
-        chain,
-        milliseconds(lambda: fix(path, "top", out=out / path.name)),
-    )
+    return origin, milliseconds(lambda: check_chain(asset.joints, asset.nodes, asset.geometry))
+
+
+def calls(path, out):
+    fixing = milliseconds(lambda: fix(path, "top", out=out / path.name))
+    return milliseconds(lambda: validate(path)), *analyses(path), fixing
 
 
 def page(path, out):

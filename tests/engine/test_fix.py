@@ -9,7 +9,7 @@ import pytest
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics, UsdShade, UsdUtils
 
 import oracle
-from asset.pivot.validator import FixError, SettingsError, declare_intent, fix, validate
+from asset.pivot.validator import FixError, SettingsError, declare_intent, fix, limits, validate
 from asset.pivot.validator.usd.moves import MovePlanner
 from builders import (
     BODY,
@@ -432,3 +432,16 @@ def test_a_folder_reached_through_a_link_keeps_its_relative_paths(tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / "deep" / "real")
     fix(tmp_path / "link" / "a.usda", in_place=True)
     assert "@./box.usda@" in (tmp_path / "link" / "a.usda").read_text()
+
+
+def test_many_parts_with_variants_of_their_own_are_right_in_any_combination(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_VARIANT_STATES", 3)
+    poses = {name: f"\n{ops(translate=(n, 0, 1))}" for n, name in enumerate("abc")}
+    parts = [xform(f"P{n}", LOW, variants("pose", **poses), meta=selecting(pose="abc"[n % 3])) for n in range(30)]
+    source = write_asset(tmp_path / "a.usda", *parts)
+    offset_m = fix(source, out=tmp_path / "b.usda").offset_m
+    old, new = (Usd.Stage.Open(str(tmp_path / name)) for name in ("a.usda", "b.usda"))
+    for choices in np.random.default_rng(0).choice(list("abc"), (4, 30)):
+        for stage, (n, choice) in itertools.product((old, new), enumerate(choices)):
+            stage.GetPrimAtPath(f"/Asset/P{n}").GetVariantSet("pose").SetVariantSelection(str(choice))
+        np.testing.assert_allclose(oracle.all_points(new), oracle.all_points(old) + offset_m, atol=1e-6)

@@ -13,7 +13,7 @@ from .asset import INTENT_KEY, Asset, intent_holder, read_and_survey
 from .moves import MovePlanner
 from .patch import Field, Patch
 from .reader import Checkpoint, Survey
-from .variants import Selection, VariantView, check_state_count, further_choices, merge_plans, shaping_sets
+from .variants import Selection, State, VariantView, check_state_count, further_states, merge_plans, shaping_sets
 
 Landmarks = dict[str, tuple[list[str], Array]]  # what they are: their prims, and (n, 2, 3) positions and sizes
 
@@ -39,9 +39,9 @@ class PivotMove:
         self.notes: list[str] = []
 
         view, plans = None, []
-        states: list[Selection] = [{}]
-        for choices in states:
-            if choices:
+        states = [State({})]
+        for state in states:
+            if choices := state.choices:
                 view = view or VariantView(stage)
                 read = self._read(view.select(choices))
             (asset, survey), current = read, view.stage if view else stage
@@ -52,7 +52,7 @@ class PivotMove:
             plans.append(({set_id: selected for set_id, (selected, _) in sets.items()}, planner.plan(checkpoint)))
             self.notes += planner.notes
             self._before.append((choices, self._measure(current, read)))
-            states += further_choices(choices, sets)
+            states += further_states(state, sets)
             check_state_count(len(states))
         self.patch = merge_plans(plans, stage.GetRootLayer())
 
@@ -119,4 +119,5 @@ def _landmarks(asset: Asset, survey: Survey) -> Landmarks:
 
 
 def _naming(choices: Selection) -> str:
-    return f"with {', '.join(f'{name} = {variant}' for (_, name), variant in choices.items())}, " if choices else ""
+    named = dict.fromkeys((name, variant) for (_, name), variant in choices.items())
+    return f"with {', '.join(f'{name} = {variant}' for name, variant in named)}, " if choices else ""

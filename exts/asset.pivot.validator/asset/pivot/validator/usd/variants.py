@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from pxr import Sdf, Usd
+from pxr import Sdf, Usd, UsdGeom
 
 from .. import limits
 from ..analysis.names import nearest
 from ..errors import FixError
+from .gprims import SHAPE_TYPES
 from .patch import Field, Patch, Value
 
 SetId = tuple[str, str]  # prim path, variant set name
@@ -17,6 +20,11 @@ Selection = Mapping[SetId, str]
 _LOOKS_ONLY = ("material:", "primvars:display", "primvars:st", "inputs:", "outputs:", "info:")
 _SHADING_TYPES = ("Material", "Shader", "NodeGraph")
 _ARCS = ("references", "payload", "inheritPaths", "specializes", "active", "instanceable", "variantSelection")
+
+
+class State(NamedTuple):
+    choices: Selection
+    latest: frozenset[SetId] = frozenset()  # the choices that set it apart from the state that it came from
 
 
 class VariantView:
@@ -44,25 +52,34 @@ def shaping_sets(prims: Iterable[Usd.Prim]) -> dict[SetId, tuple[str, list[str]]
     """The selected and the possible variants of each set that changes more than looks, outermost first."""
     found = {}
     for prim in prims:
-        if prim.HasVariantSets() and not prim.IsInstanceProxy() and prim.GetTypeName() not in _SHADING_TYPES:
+        if prim.HasVariantSets() and not prim.IsInstanceProxy():
             sets, specs = prim.GetVariantSets(), prim.GetPrimStack()
             for name in sets.GetNames():
                 variants = [v for spec in specs if name in spec.variantSets for v in spec.variantSets[name].variantList]
-                if any(_changes_shape(variant.primSpec) for variant in variants):
+                if any(_changes_shape(variant.primSpec, prim) for variant in variants):
                     choice = sets.GetVariantSet(name)
                     found[str(prim.GetPath()), name] = choice.GetVariantSelection(), choice.GetVariantNames()
     return found
 
 
-def further_choices(choices: Selection, sets: Mapping[SetId, tuple[str, list[str]]]) -> Iterator[Selection]:
-    """One more choice each. Only sets on one branch of the hierarchy can interact, so only those are combined."""
-    ids = list(sets)
-    if choices:
-        last = list(choices)[-1]
-        ids = [later for later in ids[ids.index(last) + 1 :] if nearest(later[0], {last[0]})] if last in sets else []
-    for set_id in ids:
-        selected, variants = sets[set_id]
-        yield from ({**choices, set_id: variant} for variant in variants if variant != selected)
+def further_states(state: State, sets: Mapping[SetId, tuple[str, list[str]]]) -> Iterator[State]:
+    """The states that make one more choice on each branch of the hierarchy that this state ended on.
+
+    Only sets on one branch can interact, so those are combined, and sets on different branches switch together.
+    """
+    lanes: dict[int, dict[SetId, list[str]]] = defaultdict(dict)
+    open_prims, sets_on = set() if state.latest else {"/"}, Counter[str]()
+    for set_id, (selected, variants) in sets.items():
+        branch = ["/", *map(str, Sdf.Path(set_id[0]).GetPrefixes())]
+        if set_id in state.latest:
+            open_prims.add(set_id[0])
+        elif not open_prims.isdisjoint(branch):
+            lanes[sum(sets_on[path] for path in branch)][set_id] = [name for name in variants if name != selected]
+            sets_on[set_id[0]] += 1
+    for lane in lanes.values():
+        for turn in range(max(map(len, lane.values()))):
+            choices = {set_id: others[turn] for set_id, others in lane.items() if turn < len(others)}
+            yield State({**state.choices, **choices}, frozenset(choices))
 
 
 def check_state_count(total: int) -> None:
@@ -138,11 +155,15 @@ def _variant_specs(spec: Sdf.PrimSpec) -> list[Sdf.PrimSpec]:
     return [variant.primSpec for choices in spec.variantSets.values() for variant in choices.variantList]
 
 
-def _changes_shape(spec: Sdf.PrimSpec) -> bool:
-    if spec.typeName in _SHADING_TYPES:
+def _changes_shape(spec: Sdf.PrimSpec, prim: Usd.Prim | None) -> bool:
+    """`prim` is what the spec composes into now, if anything."""
+    type_name = prim.GetTypeName() if prim else ""
+    is_shading = prim and type_name and type_name not in SHAPE_TYPES and not prim.IsA(UsdGeom.Imageable)
+    if is_shading or spec.typeName in _SHADING_TYPES:
         return False
     if spec.typeName not in ("", "Scope", "GeomSubset") or any(map(spec.HasInfo, _ARCS)):
         return True
     if any(not prop.name.startswith(_LOOKS_ONLY) for prop in spec.properties):
         return True
-    return any(map(_changes_shape, [*spec.nameChildren, *_variant_specs(spec)]))
+    below = [(child, prim and prim.GetChild(child.name)) for child in spec.nameChildren]
+    return any(_changes_shape(*pair) for pair in [*below, *((variant, prim) for variant in _variant_specs(spec))])
