@@ -102,6 +102,17 @@ def test_a_second_run_redoes_only_what_changed(tmp_path):
     assert "Unchanged" not in score(folder, "--meters-per-unit", 2)[1]
 
 
+def test_a_part_that_is_repaired_is_noticed(tmp_path):
+    part = tmp_path / "[parts]" / "legs.usd"
+    part.parent.mkdir()
+    write_asset(tmp_path / "library" / "a.usda", meta=f"references = @{part}@")
+    for content, passes in ((None, False), (b"PXR-USDC", False), ((CASES / "crate.usda").read_bytes(), True)):
+        if content:
+            part.write_bytes(content)
+        summary = validate_library(tmp_path / "library", out=tmp_path, video=False).report["summary"]
+        assert summary["pass"] == passes
+
+
 def test_a_deleted_video_is_made_again(tmp_path):
     run("validate", CASES / "thin_pole.usda", "--out", tmp_path)
     video = next(tmp_path.rglob("spin.mp4"))

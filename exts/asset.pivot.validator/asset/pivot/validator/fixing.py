@@ -21,8 +21,8 @@ from .usd.asset import Asset, read_and_survey, read_asset
 from .usd.fix import PivotMove, intent_patch
 from .usd.opening import find_root, open_stage, usd_session
 from .usd.patch import Patch, apply_patch
-from .usd.reader import Checkpoint
 from .usd.saving import back_up, patched_stage, saving
+from .usd.survey import Checkpoint
 from .validation import Source, about, name_of, refuse_to_overwrite, stage_of
 
 

@@ -43,6 +43,6 @@ def stamp(path: str) -> list[int] | None:
     return [status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns]
 
 
-def failure(job: Job, cause: str, reason: str = "crashed") -> Outcome:
+def failure(job: Job, cause: str, reason: str) -> Outcome:
     entry = AssetReport.failed(job.path, cause, reason).to_dict()
     return {"entries": [entry], "stamps": None, "uses": [], "is_library": False}

@@ -56,7 +56,7 @@ def run_on_cluster(jobs: Sequence[Job], options: Options, scheduler: str) -> Res
             try:
                 results = future.result()
             except Exception as error:
-                results = [(job, failure(job, f"the cluster could not run it: {error}")) for job in part]
+                results = [(job, failure(job, f"the cluster could not run it: {error}", "crashed")) for job in part]
             future.release()
             yield from results
 

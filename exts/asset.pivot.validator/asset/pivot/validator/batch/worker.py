@@ -24,11 +24,8 @@ def work(job: Job, options: Options) -> Outcome:
     files = {os.path.abspath(job.path)}
     try:
         outcome = _work(job, options, files)
-    except AssetError as error:
-        outcome = failure(job, str(error), "unusable")
-        outcome["stamps"] = {}
     except Exception as error:
-        return failure(job, describe(error))
+        return failure(job, describe(error), "unusable" if isinstance(error, AssetError) else "crashed")
     stamps = {file: stamp(file) for file in sorted(files)}
     # A file that changed while it was read, or within one tick before, may not be what was measured.
     is_settled = all(value is None or value[-1] < started_ns - _CLOCK_TICK_NS for value in stamps.values())
@@ -44,7 +41,8 @@ def _work(job: Job, options: Options, files: set[str]) -> Outcome:
         reports = [_report(variant, variants, job, options, files) for variants, variant in _variants(stage, options)]
         is_library = reports[0].reason == "not_visible" and is_material_library(stage)
         uses = files_used(stage.GetRootLayer())
-    is_repeatable = is_saved and not any(report.status == "error" for report in reports)
+    # An error may lie in a file that was never reached, and an "@" garbles the names of missing files.
+    is_repeatable = is_saved and all(report.status != "error" for report in reports) and "@" not in "".join(files)
     entries = [with_console(report, console).to_dict() for report in reports]
     return {"entries": entries, "stamps": {} if is_repeatable else None, "uses": uses, "is_library": is_library}
 

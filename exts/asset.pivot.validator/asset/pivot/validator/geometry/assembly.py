@@ -7,12 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from .shapes import Shape, thinned
+from .shapes import Mesh, Shape, thinned
 from .surface import Surface, dots_along, join
 from .transforms import BOX_DIRECTIONS, Array, apply, box_from_reach, groups
 
 _PAIRS_AT_ONCE = 1 << 20
-_TRIANGLE_BUDGET = 1_500_000
+_TRIANGLE_BUDGET = 1_500_000  # that repeating shapes may make
+_TRIANGLES_WORTH_DRAWING = 600_000
 _SAMPLED_PARTS = 128
 
 
@@ -130,7 +131,9 @@ class Assembly(Shape):
             centers = self.loose_boxes[specks, 0]
             surfaces.append(Surface(dots=dots_along(centers - half, centers + half, cell / 2)).simplified(cell))
         whole = join(surfaces)
-        return whole.simplified(cell) if len(self) > 1 and total > 200_000 else whole
+        while cell and len(self) > 1 and len(whole.triangles) > _TRIANGLES_WORTH_DRAWING:
+            whole, cell = whole.simplified(cell), 1.5 * cell
+        return whole
 
     def sample(self, limit: int) -> Array:
         parts = np.arange(len(self))
@@ -151,7 +154,7 @@ class Assembly(Shape):
     def _surface_of(self, shape_id: int, cell: float, shared: bool) -> Surface:
         """Small meshes that are drawn once are cheaper to simplify together, afterwards."""
         shape = self.shapes[shape_id]
-        small = len(getattr(shape, "indices", ())) in range(1, 60_000)
+        small = isinstance(shape, Mesh) and len(shape.indices) < 60_000
         return shape.surface(0.0 if small and not shared else cell)
 
     def _reach_of_parts(self, parts: Array, directions: Array, measure: str = "reach") -> Array:

@@ -16,6 +16,7 @@ _DOT = Surface(
     np.array([[0, 1, 2], [0, 3, 1], [0, 2, 3], [1, 3, 2]], np.int32),
 )
 _MAX_DOTS = 150_000
+_TRIANGLES_AT_ONCE = 100_000  # embreex holds the GIL while it copies them, which would freeze a panel
 
 
 class Hits(NamedTuple):
@@ -40,9 +41,10 @@ class RayTarget:
         # Embree works in float32, so the surface is brought to the origin and to unit size first.
         self.box = box_of(surface.points) if len(surface.points) else np.zeros((2, 3))
         self._center, self._size = self.box.mean(axis=0), float(np.ptp(self.box, axis=0).max()) or 1.0
-        if len(surface.triangles):
-            points = ((surface.points - self._center) / self._size).astype(np.float32)
-            mesh_construction.TriangleMesh(self._scene, points, np.ascontiguousarray(surface.triangles, np.int32))
+        for start in range(0, len(surface.triangles), _TRIANGLES_AT_ONCE):
+            piece = surface.with_only(surface.triangles[start : start + _TRIANGLES_AT_ONCE])
+            points = ((piece.points - self._center) / self._size).astype(np.float32)
+            mesh_construction.TriangleMesh(self._scene, points, piece.triangles)
         self.blocked(np.zeros((1, 3)), np.ones((1, 3)))  # the first ray builds the tree; threads must not race to
 
     def cast(self, origins: Array, directions: Array) -> Hits:

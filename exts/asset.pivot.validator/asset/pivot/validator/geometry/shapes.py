@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from .surface import Surface, dots_along, triangulate
-from .transforms import BOX_DIRECTIONS, Array, box_from_reach, box_of, boxes_of_runs, corners
+from .transforms import BOX_DIRECTIONS, BOX_FACES, Array, box_from_reach, box_of, boxes_of_runs, corners
 
 _BLOCK = 512  # points under one box of a large set
 _CHUNK = 1 << 16  # values worked on at once, to stay in cache
@@ -100,8 +100,7 @@ class Mesh(PointSet):
     @classmethod
     def cuboid(cls, sides: Sequence[float]) -> Mesh:
         half = np.abs(sides) / 2
-        quads = [0, 2, 3, 1, 4, 5, 7, 6, 0, 1, 5, 4, 2, 6, 7, 3, 0, 4, 6, 2, 1, 3, 7, 5]
-        mesh = cls(corners(np.array([-half, half])), np.full(6, 4, np.int32), np.array(quads, np.int32))
+        mesh = cls(corners(np.array([-half, half])), np.full(6, 4, np.int32), BOX_FACES.ravel())
         settle([mesh])
         return mesh
 

@@ -42,11 +42,13 @@ class Surface(NamedTuple):
             merged = leaders.take(self.triangles[start : start + _CHUNK])
             a, b, c = merged.T
             kept.append(merged[(a != b) & (b != c) & (a != c)])
-        triangles = np.concatenate(kept)
+        return self._replace(dots=dots).with_only(np.concatenate(kept))
+
+    def with_only(self, triangles: Array) -> Surface:
+        """These triangles, and just the points that they use."""
         used = np.zeros(len(self.points), bool)
         used[triangles] = True
-        renumbered = np.cumsum(used, dtype=np.int32) - 1
-        return Surface(self.points[used], renumbered[triangles], dots)
+        return Surface(self.points[used], (np.cumsum(used, dtype=np.int32) - 1)[triangles], self.dots)
 
 
 def join(surfaces: Sequence[Surface]) -> Surface:

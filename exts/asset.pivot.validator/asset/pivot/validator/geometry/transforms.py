@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[Any]
 
 AXES = np.eye(3)
-X, Y, Z = AXES
+X, _, Z = AXES
 BOX_DIRECTIONS = np.vstack([-AXES, AXES])
+BOX_FACES = np.array([[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]], np.int32)
 _CORNER_SIDES = np.array([[(corner >> axis) & 1 for axis in range(3)] for corner in range(8)])
 
 

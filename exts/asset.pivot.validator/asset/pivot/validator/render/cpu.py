@@ -13,14 +13,13 @@ from ..analysis.shots import TO_LIGHT, Shot
 from ..geometry.assembly import Assembly
 from ..geometry.camera import Camera
 from ..geometry.rays import RayTarget
-from ..geometry.transforms import Array, apply, corners, unit
+from ..geometry.transforms import BOX_FACES, Array, apply, corners, unit
 from .floor import draw_floor
 
 ORANGE, RED, SLATE = (250, 128, 24), (222, 24, 44), (128, 146, 170)
 _CELL_PX = 2.0  # vertices closer than this on screen are merged
 _SHADOW_PX = 2
 _THREADS = 4
-_FACES = [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]]
 _OPAQUE, _GREY = np.uint32(0xFF000000), np.uint32(0x010101)
 
 
@@ -125,7 +124,7 @@ class View:
         projected = self._camera.project(corners_m)
         mask = Image.new("1", (width, height), bool(projected[:, 2].min() <= 0.01 * self._camera.distance_m))
         draw = ImageDraw.Draw(mask)
-        for face in np.clip(projected[_FACES, :2] / step, -1e5, 1e5).reshape(6, 8).tolist():
+        for face in np.clip(projected[BOX_FACES, :2] / step, -1e5, 1e5).reshape(6, 8).tolist():
             draw.polygon(face, 1)
             draw.line(face + face[:2], 1, 3)
         pixels = np.flatnonzero(np.asarray(mask))

@@ -10,6 +10,8 @@ from ..analysis.shots import STEPS_PER_SECOND, Shot
 from .session import Session
 from .widgets import Controls, Picture, row
 
+_NEXT = {"tilt": "spin", "spin": "tilt"}
+
 
 class Player:
     def __init__(self, session: Session, controls: Controls) -> None:
@@ -35,7 +37,7 @@ class Player:
 
     def update(self, elapsed_s: float) -> None:
         session, controls = self._session, self._controls
-        shot = next((shot for shot in session.shots if shot.name == self.name), None)
+        shot = self._shot()
         if shot is None or self.picture is None:
             return
         clip, steps = session.clips.get(shot.name), len(shot.angles_deg)
@@ -43,7 +45,7 @@ class Player:
             self.step += elapsed_s * STEPS_PER_SECOND
             if self.step >= steps:
                 self.step = 0.0
-                self.name = self._following(shot) if self._takes_turns else self.name
+                self.name = _NEXT[self.name] if self._takes_turns else self.name
                 return
         self.picture.show(clip.frames[int(self.step) // shot.capture_every] if clip else None)
         self.picture.fit()
@@ -56,8 +58,8 @@ class Player:
         for other in session.shots:
             controls[f"shot:{other.name}"].checked = other is shot
 
-    def _following(self, shot: Shot) -> str:
-        return "spin" if shot.name == "tilt" else "tilt"
+    def _shot(self) -> Shot | None:
+        return next((shot for shot in self._session.shots if shot.name == self.name), None)
 
     def _choose(self, name: str) -> None:
         self.name, self.step, self._takes_turns = name, 0.0, False
@@ -66,7 +68,7 @@ class Player:
         self.is_playing = not self.is_playing
 
     def _scrub(self, model: ui.AbstractValueModel) -> None:
-        shot = next((shot for shot in self._session.shots if shot.name == self.name), None)
+        shot = self._shot()
         if shot and not self._is_moving_slider:
             self.step, self.is_playing = min(max(model.as_float, 0.0), 1.0) * (len(shot.angles_deg) - 1), False
 

@@ -32,7 +32,7 @@ from ..usd.asset import Asset, read_asset
 from ..usd.fix import intent_patch
 from ..usd.objects import read_scene
 from ..usd.opening import find_root, fully_loaded, usd_session
-from ..usd.reader import Checkpoint
+from ..usd.survey import Checkpoint
 from ..validation import media_folder, with_console
 from .host import Host
 from .turns import in_thread, in_turns

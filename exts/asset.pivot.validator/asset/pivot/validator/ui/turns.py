@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from pxr import Sdf, Tf, Usd
 
 from ..errors import AssetError, Cancelled
-from ..usd.reader import Checkpoint
+from ..usd.survey import Checkpoint
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ import os
 
 from pxr import Sdf, Usd
 
-from .reader import is_a
+from .gprims import is_a
 
 
 def files_used(layer: Sdf.Layer) -> list[tuple[str, str]]:

@@ -16,8 +16,9 @@ from ..settings import INTENTS, Settings
 from .extents import extent_findings
 from .loading import load_findings
 from .opening import StageFrame, find_root, read_frame
-from .reader import COLLIDER, Checkpoint, GeometryReader, Survey
+from .reader import COLLIDER, GeometryReader
 from .rigging import read_joints, read_nodes
+from .survey import Checkpoint, Survey
 
 INTENT_KEY = "pivotValidator:intent"  # in the asset prim's customData
 _UNMEASURED = ("Volume", "ParticleField", "GenerativeProcedural")

@@ -9,7 +9,7 @@ from ..geometry.assembly import Assembly
 from ..geometry.shapes import Mesh, PointSet
 from ..geometry.transforms import Array
 from ..results import Finding
-from .reader import Survey
+from .survey import Survey
 
 _TOLERANCE = 0.01  # of the largest side
 _PADDING = 0.75  # exporters pad the extent of what moves

@@ -12,7 +12,7 @@ from ..settings import Settings
 from .asset import INTENT_KEY, Asset, intent_holder, read_and_survey
 from .moves import MovePlanner
 from .patch import Field, Patch
-from .reader import Checkpoint, Survey
+from .survey import Checkpoint, Survey
 from .variants import Selection, State, VariantView, check_state_count, further_states, merge_plans, shaping_sets
 
 Landmarks = dict[str, tuple[list[str], Array]]  # what they are: their prims, and (n, 2, 3) positions and sizes

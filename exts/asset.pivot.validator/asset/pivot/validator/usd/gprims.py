@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -64,6 +64,12 @@ def read_array(prim: Usd.Prim, name: str, time: Usd.TimeCode, width: int = 0) ->
     if array.ndim != (2 if width else 1) or array.dtype.kind not in "fiu" or (width and array.shape[1] != width):
         raise AssetError(f"{prim.GetPath()}.{name} has the wrong type.")
     return array if width else array.astype(np.int32, copy=False)
+
+
+@cache
+def is_a(type_name: str, schema: str) -> bool:
+    registry = Usd.SchemaRegistry
+    return bool(type_name) and registry.GetTypeFromSchemaTypeName(type_name).IsA(registry.GetTypeFromName(schema))
 
 
 def _mesh(prim: Usd.Prim, authored: Container[str], time: Usd.TimeCode, points: Array) -> Mesh | None:

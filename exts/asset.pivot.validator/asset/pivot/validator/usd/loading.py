@@ -11,8 +11,9 @@ from pxr import Ar, Pcp, Sdf, Usd
 
 from ..analysis.names import words
 from ..results import Finding
+from .gprims import is_a
 from .opening import why_unreadable
-from .reader import Checkpoint, Survey, is_a
+from .survey import Checkpoint, Survey
 
 _SHADING_WORDS = {"material", "materials", "look", "looks", "mtl", "mtls", "mat", "mats", "shader", "shaders"}
 _SHADING_WORDS |= {"shading", "matlib", "textures"}
@@ -37,7 +38,7 @@ def load_findings(root: Usd.Prim, survey: Survey, checkpoint: Checkpoint | None)
         named = _FILES_NAMED.findall(text)
         if "Invalid" in kind and "Path" in kind and len(named) > 1:
             file = named[0] if "://" in named[0] else os.path.join(os.path.dirname(named[1]), named[0])
-            files.append(file.partition("[")[0] if not os.path.exists(file) else file)
+            files.append(Ar.SplitPackageRelativePathOuter(file)[0])
             cause = "OpenUSD cannot read MaterialX here." if file.endswith(".mtlx") else why_unreadable(file)
             text = f"{named[0]} did not load: {cause}"
         if not _LOST_CONTENT.search(kind):

@@ -18,10 +18,11 @@ from ..errors import FixError
 from ..geometry.transforms import Array
 from .asset import Asset
 from .extents import stale_containers, stale_shapes
-from .gprims import POINT_BASED, SHAPE_TYPES
+from .gprims import POINT_BASED, SHAPE_TYPES, is_a
+from .instancers import instance_matrices
 from .patch import Field, Patch, Value
-from .reader import Checkpoint, Survey, instance_matrices, is_a
 from .rigging import is_joint_type, joint_prims, joint_target
+from .survey import Checkpoint, Survey
 
 _TRANSLATE, _TRANSFORM = "xformOp:translate", "xformOp:transform"
 _ZERO = Gf.Vec3d(0)

@@ -19,7 +19,8 @@ from .asset import read_intent
 from .gprims import SHAPE_TYPES
 from .loading import load_findings
 from .opening import read_frame
-from .reader import CHILDREN, IDENTITY, Checkpoint, GeometryReader
+from .reader import CHILDREN, IDENTITY, GeometryReader
+from .survey import Checkpoint
 
 _SUB_SCENE_M = 5.0
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -14,14 +13,13 @@ from .. import limits
 from ..errors import AssetError
 from ..geometry.assembly import Assembly
 from ..geometry.shapes import Mesh, PointSet, Shape, settle
-from ..geometry.transforms import Array
 from ..results import Finding
-from .gprims import SHAPE_TYPES, read_array, read_shape
+from .gprims import SHAPE_TYPES, is_a, read_array, read_shape
+from .instancers import InstanceNames, instance_matrices, shown_instances
+from .survey import Checkpoint, Survey
 
 if TYPE_CHECKING:
     from .skinning import Poser
-
-Checkpoint = Callable[[], None]  # called often; it may wait, or raise Cancelled
 
 DRAWN, PROXY, COLLIDER = "drawn", "proxy", "collider"
 IDENTITY = Gf.Matrix4d(1)
@@ -44,21 +42,6 @@ class Inherited(NamedTuple):
         return self._replace(poser=None, nesting=self.nesting + 1)
 
 
-class Survey:
-    """What the walk met besides geometry. A shared prototype is met once, through its first instance."""
-
-    def __init__(self, xforms: UsdGeom.XformCache) -> None:
-        self.xforms = xforms
-        self.prims: dict[str, Usd.Prim] = {}
-        self.by_type: dict[str, list[Usd.Prim]] = defaultdict(list)
-        self.bodies: list[str] = []
-        self.resets: list[str] = []
-        self.pivot_ops: list[str] = []
-        self.extents: list[tuple[str, Shape, Any]] = []
-        self.hinted: list[str] = []
-        self.findings: list[Finding] = []
-
-
 class Parts:
     """Shapes of one role, with their matrices and prim paths."""
 
@@ -75,19 +58,6 @@ class Parts:
     def assemble(self) -> Assembly | None:
         matrices = np.asarray(Vt.Matrix4dArray(self.matrices))
         return _drawable(Assembly.of(self.shapes, matrices, self.paths), self.paths.__getitem__)
-
-
-class InstanceNames(Sequence[str]):
-    """ "/Instancer[7]" for each instance that is drawn, made when asked for."""
-
-    def __init__(self, instancer: str, numbers: Array) -> None:
-        self._instancer, self._numbers = instancer, numbers
-
-    def __len__(self) -> int:
-        return len(self._numbers)
-
-    def __getitem__(self, part: Any) -> Any:
-        return f"{self._instancer}[{self._numbers[part]}]"
 
 
 class GeometryReader:
@@ -302,7 +272,7 @@ class GeometryReader:
         if len(prototype_ids) > limits.MAX_LISTED_INSTANCES:
             raise AssetError(f"{path} lists more than the limit of {limits.MAX_LISTED_INSTANCES:,} instances.")
         matrices = instance_matrices(instancer, self._time)
-        shown = _shown_instances(instancer, len(prototype_ids), self._time)
+        shown = shown_instances(instancer, len(prototype_ids), self._time)
         if not len(matrices) == len(shown) == len(prototype_ids):
             raise AssetError(f"{path} has arrays that do not match its {len(prototype_ids):,} instances.")
         used = np.bincount(prototype_ids[shown], minlength=len(targets))
@@ -332,34 +302,8 @@ class GeometryReader:
         return self._prototypes[key]
 
 
-@cache
-def is_a(type_name: str, schema: str) -> bool:
-    registry = Usd.SchemaRegistry
-    return bool(type_name) and registry.GetTypeFromSchemaTypeName(type_name).IsA(registry.GetTypeFromName(schema))
-
-
 def _is_imageable(prim: Usd.Prim) -> bool:
     return prim.GetTypeName() in SHAPE_TYPES or prim.IsA(UsdGeom.Imageable)
-
-
-def instance_matrices(instancer: UsdGeom.PointInstancer, time: Usd.TimeCode) -> Array:
-    """One for every instance, shown or not, without its prototype's own transform."""
-    if time.IsEarliestTime():  # velocities would be extrapolated back to it
-        arrays = ("positions", "orientations", "orientationsf", "scales", "protoIndices")
-        firsts = [t for name in arrays for t in instancer.GetPrim().GetAttribute(name).GetTimeSamples()[:1]]
-        time = Usd.TimeCode(min(firsts, default=0))
-    flags = instancer.ExcludeProtoXform, instancer.IgnoreMask
-    return np.asarray(instancer.ComputeInstanceTransformsAtTime(time, time, *flags))
-
-
-def _shown_instances(instancer: UsdGeom.PointInstancer, total: int, time: Usd.TimeCode) -> Array:
-    hidden = [*(instancer.GetInvisibleIdsAttr().Get(time) or ())]
-    if inactive := instancer.GetPrim().GetMetadata("inactiveIds"):
-        hidden += inactive.ApplyOperations([])
-    if not hidden:
-        return np.ones(total, bool)
-    ids = instancer.GetIdsAttr().Get(time)
-    return ~np.isin(np.asarray(ids) if ids else np.arange(total), hidden)
 
 
 def _drawable(assembly: Assembly, path_of: Callable[[int], object]) -> Assembly | None:

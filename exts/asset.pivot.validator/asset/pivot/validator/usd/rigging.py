@@ -11,8 +11,8 @@ from ..analysis.link_names import might_name_link
 from ..analysis.names import leaf, nearest, parent
 from ..geometry.rig import Joint, Node
 from ..geometry.transforms import AXES, Array, unit
-from .gprims import SHAPE_TYPES
-from .reader import Checkpoint, Survey, is_a
+from .gprims import SHAPE_TYPES, is_a
+from .survey import Checkpoint, Survey
 
 _MOTION_SAMPLES = 9
 _Op = UsdGeom.XformOp
