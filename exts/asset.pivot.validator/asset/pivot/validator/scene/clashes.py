@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from ..geometry.assembly import Assembly
-from ..geometry.transforms import AXES, Array, apply, corners
+from ..geometry.transforms import BOX_DIRECTIONS, Array, apply, corners
 from .probing import Prober, spread
 
-_LINES = 32  # along each axis, through the box that two objects share
+_LINES = 32  # from each side, through the box that two objects share
 _PAIRS_AT_ONCE = 2048
 
 
@@ -39,20 +39,20 @@ def _may_clash(objects: Assembly, prober: Prober, pairs: Array, clearance: float
 def _interpenetrate(prober: Prober, pairs: Array, shared: Array, clearance: float) -> Array:
     """Look just behind where lines enter either object, for a point that is inside both."""
     found = np.zeros(len(pairs), bool)
-    square = spread(_LINES)
-    for axis in (2, 0, 1):
-        for side, sign in enumerate((1, -1)):
-            rows = np.flatnonzero(~found)
-            fractions = np.insert(np.abs(side - square), axis, side, axis=1)
-            direction, sides = sign * AXES[axis], shared[rows, 1] - shared[rows, 0]
-            starts = shared[rows, :1] + fractions * sides[:, None] - clearance * direction
-            entries = np.array([prober.cast(pairs[rows, member], starts, direction) for member in (0, 1)])
-            # Inside an object, a line meets that object again; so both must be met.
-            for member in (0, 1):
-                row, line = np.nonzero((entries[member] < sides[:, axis, None]) & np.isfinite(entries[1 - member]))
-                points = starts[row, line] + (entries[member, row, line, None] + 1.5 * clearance) * direction
-                for tested in (1 - member, member):
-                    inside = prober.inside(pairs[rows[row], tested], points, clearance)
-                    row, points = row[inside], points[inside]
-                found[rows[row]] = True
+    for square in np.split(spread(_LINES), [3]):  # a few lines find most clashes
+        rows = np.flatnonzero(~found)
+        fractions = np.vstack(
+            [np.insert(np.abs(end - square), axis, end, axis=1) for end in (1, 0) for axis in range(3)]
+        )
+        directions, sides = np.repeat(BOX_DIRECTIONS, len(square), axis=0), shared[rows, 1] - shared[rows, 0]
+        starts = shared[rows, :1] + fractions * sides[:, None] - clearance * directions
+        members = pairs[rows].T
+        entries = prober.cast(members.ravel(), np.vstack([starts, starts]), directions[None])
+        entries = entries.reshape(2, len(rows), len(directions))
+        # Inside an object, a line meets that object again; so both must be met.
+        entered, row, line = np.nonzero((entries < sides @ np.abs(directions).T) & np.isfinite(entries[::-1]))
+        points = starts[row, line] + (entries[entered, row, line, None] + 1.5 * clearance) * directions[line]
+        both = np.flatnonzero(prober.inside(members[1 - entered, row], points, clearance))
+        both = both[prober.inside(members[entered[both], row[both]], points[both], clearance)]
+        found[rows[row[both]]] = True
     return found

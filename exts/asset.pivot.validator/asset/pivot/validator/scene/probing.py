@@ -7,12 +7,11 @@ import numpy as np
 from ..errors import AssetError
 from ..geometry.assembly import Assembly
 from ..geometry.rays import RayTarget
-from ..geometry.transforms import BOX_DIRECTIONS, Array, apply, boxes_of_runs, groups, ramps
+from ..geometry.transforms import BOX_DIRECTIONS, Array, Z, apply, boxes_of_runs, groups, ramps
 from ..limits import MAX_AUDIT_PAIRS
 
 _MAX_CROSSINGS = 12
 _MAX_PATCHES = 256  # boxes that stand for a shape's triangles
-_UP_FIRST = BOX_DIRECTIONS[[5, 0, 3, 1, 4, 2]]
 
 
 class Prober:
@@ -29,13 +28,15 @@ class Prober:
 
     def cast(self, objects: Array, origins: Array, directions: Array) -> Array:
         """How far each of (n, k, 3) rays goes before it meets object n; infinity if it never does."""
-        distances = np.full(origins.shape[:2], np.inf)
+        linear = self.to_own[objects, :3, :3]
+        starts = origins @ linear + self.to_own[objects, 3:, :3]
+        own = np.broadcast_to((directions if directions.ndim == 3 else directions[None, None]) @ linear, starts.shape)
+        distances = np.empty(origins.shape[:2])
         for shape_id, rows in groups(self._objects.shape_ids[objects]):
-            linear, offset = self.to_own[objects[rows], :3, :3], self.to_own[objects[rows], 3:, :3]
-            own = (directions[rows] if directions.ndim == 3 else directions[None, None]) @ linear
-            starts = origins[rows] @ linear + offset
-            hits = self._target(shape_id).cast(starts.reshape(-1, 3), np.broadcast_to(own, starts.shape).reshape(-1, 3))
-            distances[rows[hits.rays // origins.shape[1]], hits.rays % origins.shape[1]] = hits.distances
+            hits = self._target(shape_id).cast(starts[rows].reshape(-1, 3), own[rows].reshape(-1, 3))
+            found = np.full(len(rows) * origins.shape[1], np.inf)
+            found[hits.rays] = hits.distances
+            distances[rows] = found.reshape(len(rows), -1)
         return distances
 
     def inside(self, objects: Array, points: Array, clearance: float) -> Array:
@@ -44,20 +45,21 @@ class Prober:
         Crossings are counted, since real meshes are not wound consistently. Faces that coincide spoil a count, so
         half of the six directions suffice. A mesh may be open underneath.
         """
-        rows = np.arange(len(points))
-        for direction in _UP_FIRST:
-            distances = self.cast(objects[rows], points[rows, None], direction)[:, 0]
-            rows = rows[(distances >= clearance) & (np.isfinite(distances) | (direction[2] < 0))]
-        odd = np.zeros((6, len(rows)), bool)
-        for is_odd, direction in zip(odd, _UP_FIRST):
-            going, starts = np.arange(len(rows)), points[rows]
-            for _ in range(_MAX_CROSSINGS):
-                distances = self.cast(objects[rows[going]], starts[:, None], direction)[:, 0]
-                hit = np.isfinite(distances)
-                going, starts = going[hit], starts[hit] + (distances[hit, None] + clearance / 20) * direction
-                is_odd[going] ^= True
+        rows = np.flatnonzero(np.isfinite(self.cast(objects, points[:, None], Z)[:, 0]))  # this settles most
+        distances = self.cast(objects[rows], np.repeat(points[rows, None], 6, axis=1), BOX_DIRECTIONS[None])
+        is_enclosed = ((distances >= clearance) & (np.isfinite(distances) | (BOX_DIRECTIONS[:, 2] < 0))).all(axis=1)
+        rows, distances = rows[is_enclosed], distances[is_enclosed]
+        odd = np.isfinite(distances)
+        row, side = np.nonzero(odd)
+        starts, steps = points[rows[row]], distances[row, side]
+        for _ in range(_MAX_CROSSINGS):
+            starts = starts + (steps[:, None] + clearance / 20) * BOX_DIRECTIONS[side]
+            steps = self.cast(objects[rows[row]], starts[:, None], BOX_DIRECTIONS[side, None])[:, 0]
+            hit = np.isfinite(steps)
+            row, side, starts, steps = row[hit], side[hit], starts[hit], steps[hit]
+            odd[row, side] ^= True
         result = np.zeros(len(points), bool)
-        result[rows[odd.sum(axis=0) >= 3]] = True
+        result[rows[odd.sum(axis=1) >= 3]] = True
         return result
 
     def may_cross(self, objects: Array, corners_m: Array) -> Array:

@@ -211,6 +211,8 @@ class Session:
             self.suggested_m = report.origin.candidates[0].point_m
             self.shots = await in_thread(plan_shots, asset.geometry, report, settings)
             self._filming = Filming(asset.geometry, report, self.shots)
+            for _ in range(2):  # let the panel draw the score before a busy thread competes for the GIL
+                await self.host.next_frame()
             await self._film(asset, self._filming)
         return self.report
 
