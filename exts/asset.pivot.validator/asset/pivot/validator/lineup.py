@@ -21,7 +21,7 @@ from .phrases import count, length
 from .render.cpu import ORANGE, SLATE, make_body
 from .render.pictures import Label, labelled_picture, save_picture
 from .report.document import to_json
-from .report.entries import Entry, is_intended
+from .report.entries import Entry, is_accepted
 from .report.page import validation_page, write_page
 from .results import Bounds
 from .settings import Settings
@@ -137,7 +137,7 @@ def _photograph(
 
 
 def _label(entry: Entry, position_m: Array, size_m: float, ratio: float) -> Label:
-    detail, is_fine = length(size_m), entry["status"] == "pass" or is_intended(entry)
+    detail, is_fine = length(size_m), is_accepted(entry)
     if not is_fine:
         base_m = -entry["bounds_m"]["min"][2]
         detail += (

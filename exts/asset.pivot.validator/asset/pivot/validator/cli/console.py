@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, TextIO
 
 from .. import phrases
-from ..report.entries import Entry, fix_command, needs_attention, title, verdict, worst_first
+from ..report.entries import Entry, fix_command, needs_attention, size_text, title, verdict, worst_first
 
 _LISTED = 20
 _COLOURS = {"pass": 32, "skipped": 33, "error": 31}
@@ -67,8 +67,8 @@ def _print_asset(entry: Entry, settings: Mapping[str, Any], stream: TextIO) -> N
         lines.append(f"  {entry['message']}")
     for name, check in entry["checks"].items():
         lines.append(f"  {name:<9}{'ok' if check['passed'] else 'no':<4}{check['message']}")
-    if box := entry["bounds_m"]:
-        lines.append(f"  {'size':<13}{phrases.size(high - low for low, high in zip(box['min'], box['max']))}")
+    if entry["bounds_m"]:
+        lines.append(f"  {'size':<13}{size_text(entry)}")
         lines.append(f"  {'origin':<13}{entry['origin']['evidence']}")
     if entry["chain"]["links"]:
         lines.append(f"  {'chain':<13}{entry['chain']['status']}: {entry['chain']['evidence']}")

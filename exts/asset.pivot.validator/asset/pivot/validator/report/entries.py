@@ -6,7 +6,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from ..phrases import command
+from ..phrases import command, size
+from ..results import Bounds
 
 Entry = Mapping[str, Any]
 
@@ -23,14 +24,21 @@ def is_intended(entry: Entry) -> bool:
     return entry["reason"] == "below_threshold" and bool(entry["origin"]["confirmed"])
 
 
+def is_accepted(entry: Entry) -> bool:
+    return entry["status"] == "pass" or is_intended(entry)
+
+
+def size_text(entry: Entry) -> str:
+    return size(Bounds(**entry["bounds_m"]).size)
+
+
 def needs_attention(entry: Entry) -> bool:
     """What --strict counts: no pass and no confirmed intent, or a finding above info."""
-    is_fine = entry["status"] == "pass" or is_intended(entry)
-    return not is_fine or any(finding["severity"] != "info" for finding in entry["findings"])
+    return not is_accepted(entry) or any(finding["severity"] != "info" for finding in entry["findings"])
 
 
 def worst_first(entry: Entry) -> tuple[int, float, float]:
-    rank = 0 if entry["status"] == "error" else 1 if entry["status"] == "skipped" and not is_intended(entry) else 2
+    rank = 0 if entry["status"] == "error" else 2 if is_accepted(entry) else 1
     off_base = abs(entry["metrics"]["pivot_pivot_height_pct"] or 0)
     return rank + (not needs_attention(entry)), -1 if entry["score"] is None else entry["score"], -off_base
 

@@ -9,7 +9,17 @@ from typing import Any
 
 from .. import phrases
 from ..files import PathLike, write_text
-from .entries import Entry, fix_command, is_intended, needs_attention, title, verdict, worst_first
+from .entries import (
+    Entry,
+    fix_command,
+    is_accepted,
+    is_intended,
+    needs_attention,
+    size_text,
+    title,
+    verdict,
+    worst_first,
+)
 
 Page = dict[str, Any]
 
@@ -53,18 +63,17 @@ def audit_page(audit: Mapping[str, Any]) -> Page:
 
 
 def _asset_row(entry: Entry, settings: Mapping[str, Any]) -> dict[str, Any]:
-    origin, chain, box = entry["origin"], entry["chain"], entry["bounds_m"]
+    origin, chain = entry["origin"], entry["chain"]
     videos = {**entry["videos"], origin["kind"]: origin["video"], "link": chain["video"]}
     facts = []
-    if box:
-        facts += [["Size", phrases.size(high - low for low, high in zip(box["min"], box["max"]))]]
+    if entry["bounds_m"]:
+        facts += [["Size", size_text(entry)]]
         facts += [["Origin", origin["evidence"]]]
     facts += [["Chain", chain["evidence"]]] * (chain["status"] != "not_applicable")
-    is_fine = entry["status"] == "pass" or is_intended(entry)
     return {
         "name": title(entry),
         "verdict": f"intended {origin['declared']}" if is_intended(entry) else verdict(entry),
-        "tone": "bad" if entry["status"] == "error" else "good" if is_fine else "warn",
+        "tone": "bad" if entry["status"] == "error" else "good" if is_accepted(entry) else "warn",
         "flagged": needs_attention(entry),
         "score": entry["score"],
         "message": entry["message"],

@@ -17,7 +17,7 @@ def files_used(layer: Sdf.Layer) -> list[tuple[str, str]]:
     specs = list(layer.rootPrims)
     for spec in specs:
         specs += spec.nameChildren
-        specs += [variant.primSpec for choices in spec.variantSets.values() for variant in choices.variantList]
+        specs += variant_specs(spec)
         is_root = spec.path.StripAllVariantSelections().pathString == f"/{layer.defaultPrim}"
         for field in filter(spec.HasInfo, ("references", "payload")):
             for arc in spec.GetInfo(field).ApplyOperations([]):
@@ -29,6 +29,10 @@ def files_used(layer: Sdf.Layer) -> list[tuple[str, str]]:
     uses -= {(path, "placed") for path, how in uses if how == "included"}  # such as a payload's PhysicsScene
     folder = os.path.dirname(layer.realPath)
     return [(os.path.realpath(os.path.join(folder, path)), how) for path, how in sorted(uses) if path]
+
+
+def variant_specs(spec: Sdf.PrimSpec) -> list[Sdf.PrimSpec]:
+    return [variant.primSpec for choices in spec.variantSets.values() for variant in choices.variantList]
 
 
 def is_material_library(stage: Usd.Stage) -> bool:

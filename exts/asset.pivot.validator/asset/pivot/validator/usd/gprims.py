@@ -27,6 +27,7 @@ _SOLIDS: dict[str, dict[str, float]] = {
     "Capsule_1": {"height": 1, "radiusBottom": 0.5, "radiusTop": 0.5},
 }
 SHAPE_TYPES = POINT_BASED | set(_SOLIDS)
+SHADING_TYPES = ("Material", "Shader", "NodeGraph")
 _TET_FACES = [0, 2, 1, 0, 1, 3, 1, 2, 3, 0, 3, 2]
 
 

@@ -11,14 +11,13 @@ from pxr import Ar, Pcp, Sdf, Usd
 
 from ..analysis.names import words
 from ..results import Finding
-from .gprims import is_a
+from .gprims import SHADING_TYPES, is_a
 from .opening import why_unreadable
 from .survey import Checkpoint, Survey
 
 _SHADING_WORDS = {"material", "materials", "look", "looks", "mtl", "mtls", "mat", "mats", "shader", "shaders"}
 _SHADING_WORDS |= {"shading", "matlib", "textures"}
 _FILLER_WORDS = {"library", "lib", "variants", "layer", "v"}
-_SHADING_TYPES = ("Material", "Shader", "NodeGraph")
 _LOST_CONTENT = re.compile("Invalid(Asset|Sublayer|Prim)Path|Unresolved|Cycle|Capacity|Expression|Arc")
 _FILES_NAMED = re.compile(r"@([^@]+)@")
 
@@ -98,7 +97,7 @@ def _is_shading_prim(prim: Usd.Prim) -> bool:
     while not prim.IsPseudoRoot() and not is_a(prim.GetTypeName(), "UsdGeomXformable"):
         name = set(words(prim.GetName())) - _FILLER_WORDS
         is_folder = name and name <= _SHADING_WORDS and prim != prim.GetStage().GetDefaultPrim()
-        if is_folder or prim.GetTypeName() in _SHADING_TYPES:
+        if is_folder or prim.GetTypeName() in SHADING_TYPES:
             return True
         prim = prim.GetParent()
     return False

@@ -63,7 +63,12 @@ def fully_loaded(stage: Usd.Stage) -> Usd.Stage:
     everything = Usd.StagePopulationMask.All()
     if rules.IsLoadedWithAllDescendants(Sdf.Path.absoluteRootPath) and stage.GetPopulationMask() == everything:
         return stage
-    view = Usd.Stage.Open(stage.GetRootLayer(), stage.GetSessionLayer(), stage.GetPathResolverContext())
+    return stage_like(stage, stage.GetRootLayer(), stage.GetSessionLayer())
+
+
+def stage_like(stage: Usd.Stage, root: Sdf.Layer, session: Sdf.Layer) -> Usd.Stage:
+    """A fully loaded stage on these layers, which resolves paths and mutes layers as `stage` does."""
+    view = Usd.Stage.Open(root, session, stage.GetPathResolverContext())
     view.MuteAndUnmuteLayers(stage.GetMutedLayers(), [])
     return view
 

@@ -16,6 +16,7 @@ from pxr import Ar, Sdf, Usd, UsdUtils
 from ..errors import OutputError
 from ..files import USD_SUFFIXES, PathLike, replacing
 from .layout import relative_to
+from .opening import stage_like
 from .patch import Patch, apply_patch
 
 
@@ -23,9 +24,7 @@ def patched_stage(stage: Usd.Stage, patch: Patch) -> Usd.Stage:
     """What the stage would be with the patch on its root layer."""
     copy = _patched_copy(stage.GetRootLayer(), patch)
     _rebase(copy, stage.GetRootLayer(), lambda path: path)
-    trial = Usd.Stage.Open(copy, stage.GetSessionLayer(), stage.GetPathResolverContext())
-    trial.MuteAndUnmuteLayers(stage.GetMutedLayers(), [])
-    return trial
+    return stage_like(stage, copy, stage.GetSessionLayer())
 
 
 @contextmanager

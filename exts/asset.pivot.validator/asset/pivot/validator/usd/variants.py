@@ -11,14 +11,15 @@ from pxr import Sdf, Usd, UsdGeom
 from .. import limits
 from ..analysis.names import nearest
 from ..errors import FixError
-from .gprims import SHAPE_TYPES
+from .arcs import variant_specs
+from .gprims import SHADING_TYPES, SHAPE_TYPES
+from .opening import stage_like
 from .patch import Field, Patch, Value
 
 SetId = tuple[str, str]  # prim path, variant set name
 Selection = Mapping[SetId, str]
 
 _LOOKS_ONLY = ("material:", "primvars:display", "primvars:st", "inputs:", "outputs:", "info:")
-_SHADING_TYPES = ("Material", "Shader", "NodeGraph")
 _ARCS = ("references", "payload", "inheritPaths", "specializes", "active", "instanceable", "variantSelection")
 
 
@@ -34,8 +35,7 @@ class VariantView:
         self._choices = Sdf.Layer.CreateAnonymous()
         self._choices.subLayerPaths = [stage.GetSessionLayer().identifier] if stage.GetSessionLayer() else []
         self._chosen: Selection = {}
-        self.stage = Usd.Stage.Open(stage.GetRootLayer(), self._choices, stage.GetPathResolverContext())
-        self.stage.MuteAndUnmuteLayers(stage.GetMutedLayers(), [])
+        self.stage = stage_like(stage, stage.GetRootLayer(), self._choices)
 
     def select(self, choices: Selection) -> Usd.Stage:
         """Apply these choices, and only these, over the authored ones."""
@@ -145,25 +145,21 @@ def _opinions(layer: Sdf.Layer, prim_path: str, name: str, choices: Selection) -
     for prefix in Sdf.Path(prim_path).GetPrefixes():
         specs = [spec.nameChildren[prefix.name] for spec in specs if prefix.name in spec.nameChildren]
         for spec in specs:
-            for variant in _variant_specs(spec):
+            for variant in variant_specs(spec):
                 set_name, variant_name = variant.path.GetVariantSelection()
                 specs += [variant] * (choices.get((str(prefix), set_name), variant_name) == variant_name)
     return [str(spec.path) for spec in specs if name in spec.attributes]
-
-
-def _variant_specs(spec: Sdf.PrimSpec) -> list[Sdf.PrimSpec]:
-    return [variant.primSpec for choices in spec.variantSets.values() for variant in choices.variantList]
 
 
 def _changes_shape(spec: Sdf.PrimSpec, prim: Usd.Prim | None) -> bool:
     """`prim` is what the spec composes into now, if anything."""
     type_name = prim.GetTypeName() if prim else ""
     is_shading = prim and type_name and type_name not in SHAPE_TYPES and not prim.IsA(UsdGeom.Imageable)
-    if is_shading or spec.typeName in _SHADING_TYPES:
+    if is_shading or spec.typeName in SHADING_TYPES:
         return False
     if spec.typeName not in ("", "Scope", "GeomSubset") or any(map(spec.HasInfo, _ARCS)):
         return True
     if any(not prop.name.startswith(_LOOKS_ONLY) for prop in spec.properties):
         return True
     below = [(child, prim and prim.GetChild(child.name)) for child in spec.nameChildren]
-    return any(_changes_shape(*pair) for pair in [*below, *((variant, prim) for variant in _variant_specs(spec))])
+    return any(_changes_shape(*pair) for pair in [*below, *((variant, prim) for variant in variant_specs(spec))])
