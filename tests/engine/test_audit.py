@@ -186,3 +186,9 @@ def test_an_empty_scene_and_a_bad_file(check, tmp_path):
     assert check() == set() and check.result["free_space_pct"] is None
     assert "gone.usda: No such file" in run("audit", "gone.usda", "--out", "out", expect=2, cwd=tmp_path).stderr
     assert json.loads((tmp_path / "out" / "audit.json").read_text())["status"] == "error"
+
+
+def test_a_copy_under_a_guide_neither_counts_nor_hides_the_others(check):
+    for order in (1, -1):
+        guide = xform("Guides", 'uniform token purpose = "guide"', placed("Ghost", "crate", (3, 0, 2)))
+        assert check(FLOOR, *[guide, placed("A", "crate", (0, 0, 1))][::order]) == {("floating", "A")}

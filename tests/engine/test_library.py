@@ -233,3 +233,10 @@ def test_the_example_settings_file_shows_the_defaults():
     example = Settings.load(ROOT / "config" / "pivot-validator.toml")
     assert example == Settings(exclude=example.exclude, intents=example.intents, zones=example.zones)
     assert Settings.from_dict(json.loads(json.dumps(example.to_dict()))) == example
+
+
+def test_a_closed_pipe_does_not_turn_a_failure_into_success(tmp_path):
+    command = [*COMMAND, "validate", CASES / "floating.usda", "--no-video", "--strict", "--out", tmp_path]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, env={**os.environ, "PYTHONUNBUFFERED": ""})
+    process.stdout.close()
+    assert process.wait(60) == 1

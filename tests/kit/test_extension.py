@@ -341,6 +341,7 @@ def test_settings_and_the_menu_survive_a_reload(kit):
 
 def test_opening_a_row_never_drops_unsaved_work(kit):
     stage = kit.context.stage
+    kit.user.click("selected")  # a row is a whole file, whatever was selected on the old stage
     kit.user.click("folder")
     kit.user.choose_path(CASES)
     kit.user.click("asset:missing_part.usda")

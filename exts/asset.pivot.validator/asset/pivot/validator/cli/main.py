@@ -6,6 +6,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, NoReturn, TextIO
 
@@ -23,11 +24,9 @@ def run() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our products are too small to gain from threads
-    try:
-        code = main()
+    code = main()
+    with suppress(BrokenPipeError):  # as with `| head`; the verdict stands
         sys.stdout.flush()
-    except BrokenPipeError:  # as with `| head`
-        code = OK
     os._exit(code)  # everything is written; taking a large stage apart would only cost time
 
 

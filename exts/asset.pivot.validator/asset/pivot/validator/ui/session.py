@@ -110,7 +110,7 @@ class Session:
 
     async def open_and_validate(self, path: str) -> AssetReport:
         await self.open(path)
-        return await self.validate()
+        return await self._validate(None)
 
     async def validate(self, prim: str | None = None) -> AssetReport:
         if prim is None and self.uses_selection and (prim := self.host.selected_prim()) is None:

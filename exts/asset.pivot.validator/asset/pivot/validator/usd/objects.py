@@ -28,10 +28,13 @@ _SUB_SCENE_M = 5.0
 def read_scene(stage: Usd.Stage, settings: Settings, checkpoint: Checkpoint) -> tuple[Scene, list[Finding]]:
     frame, findings = read_frame(stage, settings)
     collector = _Collector(stage, GeometryReader(frame.time, checkpoint), frame.meters_per_unit)
-    pending = [stage.GetPseudoRoot()]
+    pending = [(stage.GetPseudoRoot(), "default")]
     while pending:
         checkpoint()
-        pending += reversed(collector.visit(pending.pop()))
+        prim, purpose = pending.pop()
+        if children := collector.visit(prim, purpose):
+            purpose = UsdGeom.Imageable(prim).ComputePurpose() if prim.IsA(UsdGeom.Imageable) else purpose
+            pending += [(child, purpose) for child in reversed(children)]
         if len(collector.paths) > limits.MAX_AUDIT_OBJECTS:
             raise AssetError(f"it holds more than the limit of {limits.MAX_AUDIT_OBJECTS:,} objects.")
     survey = collector.reader.survey
@@ -61,7 +64,7 @@ class _Collector:
         self._meshes: dict[tuple[bytes, bytes], Mesh] = {}
         self._files: dict[tuple[Sdf.Layer, Any], Referenced | None] = {}
 
-    def visit(self, prim: Usd.Prim) -> list[Usd.Prim]:
+    def visit(self, prim: Usd.Prim, inherited_purpose: str) -> list[Usd.Prim]:
         """Take the prim as an object, or return the children to look at instead."""
         path, type_name = prim.GetPath().pathString, prim.GetTypeName()
         self.reader.survey.prims[path] = prim
@@ -74,7 +77,11 @@ class _Collector:
             return prim.GetFilteredChildren(CHILDREN)
         specs = prim.GetPrimStack()
         # Specs that only place the prim do not change what it draws, so the rest tell which prims draw the same.
-        key = (type_name, *((spec.layer, spec.path) for spec in specs if _says_more_than_where(spec)))
+        key = (
+            type_name,
+            inherited_purpose,
+            *((spec.layer, spec.path) for spec in specs if _says_more_than_where(spec)),
+        )
         if key not in self._contents:
             contents, is_shareable = self._read(prim)
             key = key if is_shareable else (path,)
