@@ -9,10 +9,10 @@ import timeit
 from pathlib import Path
 
 from asset.pivot.validator import Settings, fix, validate
-from asset.pivot.validator.analysis.chain import check_chain
-from asset.pivot.validator.analysis.origin import classify_origin
+from asset.pivot.validator.checks.chain import check_chain
+from asset.pivot.validator.checks.origin import classify_origin
 from asset.pivot.validator.report.document import build_report, write_report
-from asset.pivot.validator.validation import measure
+from asset.pivot.validator.workflows.validating import measure
 
 
 def milliseconds(call):

@@ -15,11 +15,11 @@ from playwright.sync_api import sync_playwright
 import inputs
 import omni_ui
 from asset.pivot.validator import Settings, fix
-from asset.pivot.validator.analysis.shots import plan_shots
+from asset.pivot.validator.render.captions import mark_pivot
 from asset.pivot.validator.render.cpu import CpuRenderer
 from asset.pivot.validator.render.filming import Filming
-from asset.pivot.validator.render.overlay import mark_pivot
-from asset.pivot.validator.validation import measure
+from asset.pivot.validator.render.shots import plan_shots
+from asset.pivot.validator.workflows.validating import measure
 from builders import ROOT, SAMPLES, run
 
 IMAGES, DATA = ROOT / "docs" / "images", ROOT / "exts" / "asset.pivot.validator" / "data"

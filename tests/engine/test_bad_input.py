@@ -5,7 +5,8 @@ import os
 import pytest
 from pxr import Sdf
 
-from asset.pivot.validator import Settings, SettingsError, limits, validate
+from asset.pivot.validator import Settings, SettingsError, validate
+from asset.pivot.validator.core import limits
 from builders import CASES, box, by_name, instancer, ops, prim, read_report, run, write_asset, xform
 
 LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"

@@ -9,8 +9,9 @@ import pytest
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics, UsdShade, UsdUtils
 
 import oracle
-from asset.pivot.validator import FixError, SettingsError, declare_intent, fix, limits, validate
-from asset.pivot.validator.usd.moves import MovePlanner
+from asset.pivot.validator import FixError, SettingsError, declare_intent, fix, validate
+from asset.pivot.validator.core import limits
+from asset.pivot.validator.usd.edit.moves import MovePlanner
 from builders import (
     BODY,
     CASES,

@@ -68,7 +68,7 @@ def test_an_open_stage_is_measured_with_its_edits_and_left_as_it_was():
 
 def test_scoring_loads_nothing_that_it_does_not_need():
     code = (
-        "import sys, asset.pivot.validator.cli.main, asset.pivot.validator.batch.library\n"
+        "import sys, asset.pivot.validator.cli.main, asset.pivot.validator.workflows.library\n"
         "assert not {'numpy', 'pxr'} & set(sys.modules)\n"
         f"asset.pivot.validator.validate({str(CASES / 'crate.usda')!r})\n"
         "print(sorted({'omni', 'carb', 'PIL', 'embreex', 'pebble'} & set(sys.modules)))"

@@ -6,10 +6,10 @@ from pxr import Gf, Usd, UsdGeom, UsdShade
 
 import oracle
 from asset.pivot.validator import CaptureError, Settings, SettingsError, save_scratch_stage, validate
-from asset.pivot.validator.analysis.shots import plan_shots
 from asset.pivot.validator.render.cpu import CpuRenderer
 from asset.pivot.validator.render.filming import Filming
-from asset.pivot.validator.validation import measure
+from asset.pivot.validator.render.shots import plan_shots
+from asset.pivot.validator.workflows.validating import measure
 from builders import CASES, SAMPLES, box, codes, instancer, orange, prim, red, video_frames, write_asset
 
 PICTURE = slice(34, -34)  # between the caption bars

@@ -15,7 +15,7 @@ from pxr import Usd, UsdGeom
 import oracle
 from asset.pivot.validator import Settings, validate
 from asset.pivot.validator.render import filming
-from asset.pivot.validator.usd import mounting
+from asset.pivot.validator.usd.stages import mounting
 from builders import (
     BODY,
     CASES,

@@ -8,7 +8,7 @@ from omni.kit.async_engine import run_coroutine
 
 from asset.pivot.validator import Settings
 from asset.pivot.validator.batch.discovery import find_files
-from asset.pivot.validator.errors import describe
+from asset.pivot.validator.core.errors import describe
 from asset.pivot.validator.kit import validate_files
 
 

@@ -8,28 +8,28 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import AssetError, CaptureError, FixError, OutputError, PivotError, SettingsError
-from .version import VERSION as __version__
+from .core.errors import AssetError, CaptureError, FixError, OutputError, PivotError, SettingsError
+from .core.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from .auditing import audit
-    from .batch.library import LibraryRun, validate_library
-    from .fixing import FixResult, declare_intent, fix
-    from .lineup import line_up
+    from .core.settings import Settings, Zone
+    from .model.asset_report import AssetReport, Check, Finding
     from .report.document import export_report
-    from .results import AssetReport, Check, Finding
-    from .settings import Settings, Zone
-    from .validation import save_scratch_stage, validate
+    from .workflows.auditing import audit
+    from .workflows.fixing import FixResult, declare_intent, fix
+    from .workflows.library import LibraryRun, validate_library
+    from .workflows.lining_up import line_up
+    from .workflows.validating import save_scratch_stage, validate
 
 _HOMES = {
-    ".auditing": ("audit",),
-    ".batch.library": ("LibraryRun", "validate_library"),
-    ".fixing": ("FixResult", "declare_intent", "fix"),
-    ".lineup": ("line_up",),
+    ".workflows.auditing": ("audit",),
+    ".workflows.library": ("LibraryRun", "validate_library"),
+    ".workflows.fixing": ("FixResult", "declare_intent", "fix"),
+    ".workflows.lining_up": ("line_up",),
     ".report.document": ("export_report",),
-    ".results": ("AssetReport", "Check", "Finding"),
-    ".settings": ("Settings", "Zone"),
-    ".validation": ("save_scratch_stage", "validate"),
+    ".model.asset_report": ("AssetReport", "Check", "Finding"),
+    ".core.settings": ("Settings", "Zone"),
+    ".workflows.validating": ("save_scratch_stage", "validate"),
 }
 
 __all__ = [

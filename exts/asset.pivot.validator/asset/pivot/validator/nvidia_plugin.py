@@ -11,7 +11,7 @@ class AssetPivotChecker(BaseRuleChecker):
 
     def CheckStage(self, stage: Usd.Stage) -> None:
         from .report.entries import is_intended
-        from .validation import validate
+        from .workflows.validating import validate
 
         report = validate(stage)
         root = stage.GetDefaultPrim() or stage
@@ -44,7 +44,7 @@ def _suggestion(stage: Usd.Stage) -> Suggestion:
 
 
 def _move_pivot(stage: Usd.Stage, location: object) -> None:
-    from .fixing import fix
+    from .workflows.fixing import fix
 
     fix(stage, "base")
 

@@ -6,8 +6,8 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from ..files import USD_SUFFIXES, PathLike
-from ..settings import Settings, matches
+from ..core.files import USD_SUFFIXES, PathLike
+from ..core.settings import Settings, matches
 from .jobs import Outcome
 
 

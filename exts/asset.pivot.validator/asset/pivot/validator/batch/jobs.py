@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from typing import Any, NamedTuple, TypedDict
 
-from ..results import AssetReport
-from ..settings import Settings
+from ..core.settings import Settings
+from ..model.asset_report import AssetReport
 
 Entry = dict[str, Any]  # one item of report.json's assets
 

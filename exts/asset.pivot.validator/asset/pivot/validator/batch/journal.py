@@ -7,9 +7,9 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from ..files import cannot_write, write_text
+from ..core.files import cannot_write, write_text
+from ..core.version import VERSION
 from ..report.entries import media_of
-from ..version import VERSION
 from .jobs import Job, Options, Outcome, stamp
 
 _NAME = ".results.jsonl"

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from ..settings import Settings
+from ..core.settings import Settings
 from .jobs import Job, Options, Outcome, failure
 
 if TYPE_CHECKING:

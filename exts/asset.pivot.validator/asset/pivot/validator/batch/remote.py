@@ -9,7 +9,7 @@ import sys
 import threading
 from collections.abc import Sequence
 
-from ..errors import PivotError
+from ..core.errors import PivotError
 from .jobs import Job, Options, Outcome, failure
 from .processes import Results, chunks, run_in_processes
 

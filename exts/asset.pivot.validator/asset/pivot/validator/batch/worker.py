@@ -9,11 +9,11 @@ from dataclasses import replace
 
 from pxr import Usd
 
-from ..errors import AssetError, describe
-from ..results import AssetReport
-from ..usd.arcs import files_used, is_material_library
-from ..usd.opening import find_root, open_stage, usd_session
-from ..validation import export_scratch, film, measure, media_folder, with_console
+from ..core.errors import AssetError, describe
+from ..model.asset_report import AssetReport
+from ..usd.read.arcs import files_used, is_material_library
+from ..usd.read.opening import find_root, open_stage, usd_session
+from ..workflows.validating import export_scratch, film, measure, media_folder, with_console
 from .jobs import Job, Options, Outcome, failure, stamp
 
 _CLOCK_TICK_NS = 20_000_000
@@ -72,7 +72,7 @@ def _variants(stage: Usd.Stage, options: Options) -> Iterator[tuple[dict[str, st
     if not (name and variants):
         yield {}, stage
         return
-    from ..usd.variants import VariantView
+    from ..usd.edit.variants import VariantView
 
     view = VariantView(stage)
     for variant in variants:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 from dataclasses import replace
 
-from ..analysis.targets import TARGET_HELP
-from ..settings import INTENTS, Settings
-from ..version import VERSION
+from ..checks.targets import TARGET_HELP
+from ..core.settings import INTENTS, Settings
+from ..core.version import VERSION
 
 DEFAULT_OUT = "pivot-report"
 

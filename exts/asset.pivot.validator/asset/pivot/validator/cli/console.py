@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any, TextIO
 
-from .. import phrases
+from ..core import phrases
 from ..report.entries import Entry, fix_command, needs_attention, size_text, title, verdict, worst_first
 
 _LISTED = 20

@@ -7,11 +7,11 @@ import sys
 from argparse import Namespace
 from functools import cache, partial
 
-from ..analysis.targets import parse_target
-from ..batch.library import validate_library
 from ..batch.processes import Lost, guarded
-from ..errors import PivotError, SettingsError, describe
-from ..settings import Settings
+from ..checks.targets import parse_target
+from ..core.errors import PivotError, SettingsError, describe
+from ..core.settings import Settings
+from ..workflows.library import validate_library
 from .console import ProgressBar
 
 
@@ -66,7 +66,7 @@ def _edit(path: str, arguments: Namespace, settings: Settings) -> str | PivotErr
 
 
 def _fix(path: str, arguments: Namespace, settings: Settings) -> str:
-    from ..fixing import fix
+    from ..workflows.fixing import fix
 
     is_folder, out = os.path.isdir(arguments.asset), arguments.out
     result = fix(
@@ -83,8 +83,8 @@ def _fix(path: str, arguments: Namespace, settings: Settings) -> str:
 
 
 def _declare(path: str, arguments: Namespace, settings: Settings) -> str:
-    from ..fixing import declare_intent
-    from ..validation import validate
+    from ..workflows.fixing import declare_intent
+    from ..workflows.validating import validate
 
     intent, out = None if arguments.intent == "none" else arguments.intent, arguments.out
     backup = declare_intent(path, intent, out=out, in_place=arguments.in_place, prim=arguments.prim)

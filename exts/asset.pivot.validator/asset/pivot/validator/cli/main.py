@@ -11,9 +11,9 @@ from functools import partial
 from typing import Any, NoReturn, TextIO
 
 from ..batch.processes import Lost, guarded
-from ..errors import PivotError, describe
-from ..files import write_text
-from ..settings import Settings
+from ..core.errors import PivotError, describe
+from ..core.files import write_text
+from ..core.settings import Settings
 from .arguments import build_parser, settings_from
 from .console import ProgressBar, print_audit, print_report
 
@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _validate(arguments: Namespace, settings: Settings) -> int:
-    from ..batch.library import validate_library
+    from ..workflows.library import validate_library
 
     result = validate_library(
         arguments.paths,
@@ -79,7 +79,7 @@ def _edit(arguments: Namespace, settings: Settings) -> int:
 
 
 def _lineup(arguments: Namespace, settings: Settings) -> int:
-    from ..lineup import line_up
+    from ..workflows.lining_up import line_up
 
     report = line_up(arguments.paths, arguments.out, settings, progress=ProgressBar())
     stream = _summary_stream(arguments, report)
@@ -94,7 +94,7 @@ def _audit(arguments: Namespace, settings: Settings) -> int:
     if isinstance(result, PivotError):
         raise result
     if isinstance(result, Lost):
-        from ..auditing import failed_audit
+        from ..workflows.auditing import failed_audit
 
         result = failed_audit(arguments.scene, result.cause, settings, arguments.out)
     stream = _summary_stream(arguments, result)
@@ -109,7 +109,7 @@ def _audit(arguments: Namespace, settings: Settings) -> int:
 def _audit_file(path: str, settings: Settings, out: str) -> Any:
     import gc
 
-    from ..auditing import audit
+    from ..workflows.auditing import audit
 
     gc.disable()  # one pass that makes many objects and keeps them all
     try:

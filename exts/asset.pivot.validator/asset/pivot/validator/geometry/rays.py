@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import CaptureError
+from ..core.errors import CaptureError
 from .surface import Surface, join
 from .transforms import Array, box_of
 

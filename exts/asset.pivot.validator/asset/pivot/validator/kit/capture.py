@@ -14,9 +14,9 @@ import omni.timeline
 import omni.usd
 from pxr import Usd
 
-from ..errors import CaptureError
+from ..core.errors import CaptureError
 from ..geometry.transforms import Array
-from ..render.checks import is_blank
+from ..render.frame_faults import is_blank
 from .teardown import Teardown
 
 FIRST_STEP_TIME_LIMIT_S, STEP_TIME_LIMIT_S = 180, 30

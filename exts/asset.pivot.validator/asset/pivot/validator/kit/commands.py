@@ -7,7 +7,7 @@ from collections.abc import Callable
 import omni.kit.commands
 from pxr import Sdf
 
-from ..usd.patch import Patch, apply_patch
+from ..usd.edit.patch import Patch, apply_patch
 
 
 class FixPivotCommand(omni.kit.commands.Command):

@@ -10,7 +10,7 @@ from omni.kit.menu.utils import MenuHelperExtension
 from ..ui.panel import TITLE, Panel
 from ..ui.session import Session
 from .commands import FixPivotCommand
-from .host import KitHost
+from .kit_host import KitHost
 
 
 class PivotValidatorExtension(omni.ext.IExt, MenuHelperExtension):

@@ -8,8 +8,8 @@ import numpy as np
 from omni.ui import scene as sc
 
 from ..geometry.transforms import AXES, Array, corners
+from ..model.asset_report import AssetReport, Point
 from ..report.entries import verdict
-from ..results import AssetReport, Point
 from ..ui import style
 
 _EDGES = [(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit]

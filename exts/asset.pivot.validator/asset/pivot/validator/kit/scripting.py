@@ -6,13 +6,13 @@ import os
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 
-from ..errors import AssetError
-from ..files import PathLike
+from ..core.errors import AssetError
+from ..core.files import PathLike
+from ..core.settings import Settings
+from ..model.asset_report import AssetReport
 from ..report.document import build_report, write_report
-from ..results import AssetReport
-from ..settings import Settings
 from ..ui.session import Session
-from .host import KitHost
+from .kit_host import KitHost
 
 
 async def validate_open_stage(

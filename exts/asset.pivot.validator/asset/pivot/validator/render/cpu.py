@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ..analysis.shots import TO_LIGHT, Shot
 from ..geometry.assembly import Assembly
 from ..geometry.camera import Camera
 from ..geometry.rays import RayTarget
 from ..geometry.transforms import BOX_FACES, Array, apply, corners, unit
 from .floor import draw_floor
+from .shots import TO_LIGHT, Shot
 
 ORANGE, RED, SLATE = (250, 128, 24), (222, 24, 44), (128, 146, 170)
 _CELL_PX = 2.0  # vertices closer than this on screen are merged

@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from ..analysis.shots import Shot
-from ..errors import CaptureError, PivotError, describe
-from ..files import PathLike, replacing
+from ..core.errors import CaptureError, PivotError, describe
+from ..core.files import PathLike, replacing
 from ..geometry.assembly import Assembly
 from ..geometry.transforms import Array
-from ..results import AssetReport
-from .checks import capture_fault, is_blank, shows_asset
+from ..model.asset_report import AssetReport
+from .captions import annotate
 from .cpu import CpuRenderer
-from .overlay import annotate
+from .frame_faults import capture_fault, is_blank, shows_asset
+from .shots import Shot
 from .video import write_video
 
 _TAKES = 3

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ..files import PathLike, replacing
+from ..core.files import PathLike, replacing
+from ..core.phrases import length
+from ..core.settings import Zone
 from ..geometry.assembly import Assembly
 from ..geometry.camera import Camera
 from ..geometry.transforms import Array, box_of, corners, translation
-from ..phrases import length
 from ..scene.building import Occupancy
-from ..settings import Zone
+from .captions import BAD, BAR_PX, BLUE, DIM, GOOD, INK, WHITE, lettering, mark_pivot, write
 from .cpu import RED, SLATE, Body, View, make_body
 from .floor import grid_spacing_m
-from .overlay import BAD, BAR_PX, BLUE, DIM, GOOD, INK, WHITE, lettering, mark_pivot, write
 
 _MAP_PX = 1000
 _MAX_MARKS = 500

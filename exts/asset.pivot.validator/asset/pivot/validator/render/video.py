@@ -6,8 +6,8 @@ import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 
-from ..errors import CaptureError
-from ..files import PathLike, replacing
+from ..core.errors import CaptureError
+from ..core.files import PathLike, replacing
 from ..geometry.transforms import Array
 
 _TIME_LIMIT_S = 120

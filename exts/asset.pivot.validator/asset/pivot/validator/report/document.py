@@ -9,10 +9,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..files import PathLike, replacing, write_text
-from ..results import AssetReport
-from ..settings import Settings
-from ..version import NAME, VERSION
+from ..core.files import PathLike, replacing, write_text
+from ..core.settings import Settings
+from ..core.version import NAME, VERSION
+from ..model.asset_report import AssetReport
 from .entries import Entry, media_of, needs_attention
 from .page import validation_page, write_page
 

@@ -6,8 +6,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from ..phrases import command, size
-from ..results import Bounds
+from ..core.phrases import command, size
+from ..model.asset_report import Bounds
 
 Entry = Mapping[str, Any]
 

@@ -7,8 +7,8 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .. import phrases
-from ..files import PathLike, write_text
+from ..core import phrases
+from ..core.files import PathLike, write_text
 from .entries import (
     Entry,
     fix_command,

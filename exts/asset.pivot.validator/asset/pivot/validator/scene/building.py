@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..analysis.names import leaf, parent, words
+from ..core.names import leaf, parent, words
 from ..geometry.assembly import Assembly
 from ..geometry.rays import RayTarget
 from ..geometry.transforms import BOX_DIRECTIONS, Array, Z, box_of
-from .model import Scene
+from ..model.placed import Scene
 from .probing import Prober, cells_under, spread
 
 _SHELL_WORDS = {"floor", "ground", "groundplane", "wall", "ceiling", "roof", "column", "pillar", "beam", "truss"}

@@ -8,15 +8,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..analysis.origin import classify_origin
+from ..checks.origin import classify_origin
+from ..core.phrases import length
+from ..core.settings import Settings, matches
 from ..geometry.assembly import Assembly
 from ..geometry.transforms import BOX_DIRECTIONS, Array, Z
-from ..phrases import length
-from ..results import Bounds, Origin, SceneFinding, as_point, tidy
-from ..settings import Settings, matches
+from ..model.asset_report import Bounds, Origin, SceneFinding, as_point, tidy
+from ..model.placed import Referenced, Scene
 from .building import Building, footprints_m2
 from .clashes import find_clashes
-from .model import Referenced, Scene
 from .probing import Prober, neighbours
 from .support import FLOOR, Gap, find_gaps
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..errors import AssetError
+from ..core.errors import AssetError
+from ..core.limits import MAX_AUDIT_PAIRS
 from ..geometry.assembly import Assembly
 from ..geometry.rays import RayTarget
 from ..geometry.transforms import BOX_DIRECTIONS, Array, Z, apply, boxes_of_runs, groups, ramps
-from ..limits import MAX_AUDIT_PAIRS
 
 _MAX_CROSSINGS = 12
 _MAX_PATCHES = 256  # boxes that stand for a shape's triangles

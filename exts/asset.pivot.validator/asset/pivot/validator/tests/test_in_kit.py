@@ -18,7 +18,7 @@ import omni.usd
 from omni.kit.viewport.utility import get_active_viewport
 from pxr import Usd, UsdGeom
 
-from ..kit.host import KitHost
+from ..kit.kit_host import KitHost
 from ..ui.panel import TITLE
 from ..ui.session import Session
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 from PIL import Image, ImageDraw
 
+from ..core.phrases import length
 from ..geometry.transforms import Array
-from ..phrases import length
-from ..render.overlay import write
-from ..results import Check
+from ..model.asset_report import Check
+from ..render.captions import write
 from .style import CARD_RGB, DIM_RGB, GOOD_RGB, WARN_RGB
 
 _SIZE, _LEFT, _RIGHT, _TOP, _BOTTOM = (640, 170), 16, 624, 38, 134

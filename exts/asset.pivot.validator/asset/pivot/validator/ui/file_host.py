@@ -7,14 +7,14 @@ from collections.abc import Awaitable, Callable
 
 from pxr import Usd
 
-from ..errors import PivotError
+from ..core.errors import PivotError
+from ..core.settings import Settings
 from ..render.cpu import CpuRenderer
 from ..render.filming import Filming
-from ..settings import Settings
-from ..usd.asset import Asset
-from ..usd.opening import open_stage, usd_session
-from ..usd.patch import Patch, apply_patch
-from ..usd.saving import back_up, saving
+from ..usd.edit.patch import Patch, apply_patch
+from ..usd.edit.saving import back_up, saving
+from ..usd.read.opening import open_stage, usd_session
+from ..usd.read.reading import Asset
 from .host import Host, Progress
 from .turns import in_thread
 

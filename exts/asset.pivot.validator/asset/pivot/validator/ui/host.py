@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from pxr import Usd
 
-from ..results import Point
-from ..settings import Settings
-from ..usd.asset import Asset
-from ..usd.patch import Patch
+from ..core.settings import Settings
+from ..model.asset_report import Point
+from ..usd.edit.patch import Patch
+from ..usd.read.reading import Asset
 
 if TYPE_CHECKING:
-    from ..analysis.shots import Shot
     from ..render.filming import Filming
+    from ..render.shots import Shot
 
 Progress = Callable[[str, float], None]  # what is being done, and the share of it that is done
 

@@ -10,14 +10,14 @@ from typing import Any
 
 import omni.ui as ui
 
-from ..files import USD_SUFFIXES
-from ..settings import Settings
+from ..core.files import USD_SUFFIXES
+from ..core.settings import Settings
 from .picker import Picker, Request
 from .player import Player
-from .results import ResultViews
 from .session import Session
 from .settings_form import build_settings_form
 from .style import GAP, STYLE, WIDTH
+from .views import ResultViews
 from .widgets import Controls, Section, elided, row, text
 
 TITLE = "Asset Pivot Validator"

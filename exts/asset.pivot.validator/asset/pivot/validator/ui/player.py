@@ -6,7 +6,7 @@ from functools import partial
 
 import omni.ui as ui
 
-from ..analysis.shots import STEPS_PER_SECOND, Shot
+from ..render.shots import STEPS_PER_SECOND, Shot
 from .session import Session
 from .widgets import Controls, Picture, row
 

@@ -13,27 +13,27 @@ from typing import Any, TypeVar
 import numpy as np
 from pxr import Usd
 
-from ..analysis.score import score
-from ..analysis.shots import Shot, link_shot, plan_shots
-from ..analysis.targets import Target, parse_target
-from ..auditing import Audit, judge_scene
-from ..batch.library import validate_library
-from ..errors import AssetError, Cancelled, CaptureError, PivotError, describe
-from ..fixing import fix, pivot_point
+from ..checks.judging import judge
+from ..checks.score import score
+from ..checks.targets import Target, parse_target
+from ..core.errors import AssetError, Cancelled, CaptureError, PivotError, describe
+from ..core.phrases import point
+from ..core.settings import Settings
 from ..geometry.transforms import Array, translation
-from ..judging import judge
-from ..phrases import point
+from ..model.asset_report import AssetReport, Point
 from ..render.filming import Clip, Filming
 from ..render.pictures import before_and_after
+from ..render.shots import Shot, link_shot, plan_shots
 from ..report.document import build_report, export_document
-from ..results import AssetReport, Point
-from ..settings import Settings
-from ..usd.asset import Asset, read_asset
-from ..usd.fix import intent_patch
-from ..usd.objects import read_scene
-from ..usd.opening import find_root, fully_loaded, usd_session
-from ..usd.survey import Checkpoint
-from ..validation import media_folder, with_console
+from ..usd.edit.planning import intent_patch
+from ..usd.read.objects import read_scene
+from ..usd.read.opening import find_root, fully_loaded, usd_session
+from ..usd.read.reading import Asset, read_asset
+from ..usd.read.survey import Checkpoint
+from ..workflows.auditing import Audit, judge_scene
+from ..workflows.fixing import fix, pivot_point
+from ..workflows.library import validate_library
+from ..workflows.validating import media_folder, with_console
 from .host import Host
 from .turns import in_thread, in_turns
 

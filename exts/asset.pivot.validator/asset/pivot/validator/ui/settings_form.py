@@ -9,8 +9,8 @@ from typing import Any
 
 import omni.ui as ui
 
-from ..errors import SettingsError
-from ..settings import Settings
+from ..core.errors import SettingsError
+from ..core.settings import Settings
 from .session import Session
 from .widgets import Controls, row
 

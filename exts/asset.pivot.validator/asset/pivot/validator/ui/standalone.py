@@ -6,8 +6,8 @@ import os
 import sys
 from typing import Any
 
-from ..errors import PivotError
-from ..settings import Settings
+from ..core.errors import PivotError
+from ..core.settings import Settings
 
 _SIZE = (400, 940)
 

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 from pxr import Sdf, Tf, Usd
 
-from ..errors import AssetError, Cancelled
-from ..usd.survey import Checkpoint
+from ..core.errors import AssetError, Cancelled
+from ..usd.read.survey import Checkpoint
 
 T = TypeVar("T")
 

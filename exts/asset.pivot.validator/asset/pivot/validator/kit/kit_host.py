@@ -1,0 +1,238 @@
+"""The panel's host inside Kit: the open stage, the viewport, Replicator and the undo history."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+from collections.abc import Callable, Coroutine
+from typing import Any, ClassVar
+
+import carb.settings
+import omni.kit.app
+import omni.kit.commands
+import omni.timeline
+import omni.usd
+from omni.kit.async_engine import run_coroutine
+from omni.kit.viewport.utility import get_active_viewport_window
+from pxr import Usd
+
+from ..core.errors import AssetError, CaptureError, FixError, PivotError
+from ..core.settings import Settings
+from ..geometry.transforms import translation
+from ..model.asset_report import Point
+from ..render.filming import Filming
+from ..render.shots import Shot
+from ..ui.host import Host, Progress
+from ..ui.turns import in_thread
+from ..usd.edit.patch import Patch
+from ..usd.read.opening import stage_name
+from ..usd.read.reading import Asset
+from ..usd.stages.mounting import Mount, stand_in_for
+from .capture import Capture
+from .events import on_play, on_stage_event
+from .overlay import Overlay
+from .teardown import Teardown
+
+SETTINGS_KEY = "/persistent/exts/asset.pivot.validator/settings"
+
+
+class KitHost(Host):
+    # A stage shows one preview at a time, whether the panel or a script asked for it.
+    _previewing: ClassVar[KitHost | None] = None
+    _settling: ClassVar[asyncio.Future[Any] | None] = None
+
+    def __init__(self) -> None:
+        self._context = omni.usd.get_context()
+        self._subscriptions, self._preview = Teardown(), Teardown()
+        self._mount: Mount | None = None
+        self._overlay: Overlay | None = None
+        self._shown: tuple[object, ...] = ()
+        self._is_capturing = self._is_opening = False
+        events = omni.usd.StageEventType
+        on_stage_event(events.CLOSING, lambda: self._interrupt(is_stage_going=True), self._subscriptions)
+        on_stage_event(events.SAVING, self._interrupt, self._subscriptions)  # a flattened save would hold the preview
+        on_play(self._interrupt, self._subscriptions)  # the asset's copy must not be simulated
+
+    def close(self) -> None:
+        self.end_preview()
+        self._subscriptions.run()
+
+    async def next_frame(self) -> None:
+        await omni.kit.app.get_app().next_update_async()
+
+    def start(self, coroutine: Coroutine[Any, Any, Any]) -> asyncio.Future[Any]:
+        return run_coroutine(coroutine)
+
+    def stage_name(self) -> str | None:
+        stage = self._context.get_stage()
+        return stage_name(stage) if stage else None
+
+    async def stage(self) -> Usd.Stage:
+        if self._context.get_stage_state() != omni.usd.StageState.OPENED:
+            raise PivotError("Open a stage first.")
+        if KitHost._previewing:  # its layer hides the user's prims
+            KitHost._previewing._interrupt()
+        return self._context.get_stage()
+
+    async def open(self, path: str) -> None:
+        self.end_preview()
+        if self._has_unsaved_work():
+            raise PivotError("The open stage has unsaved changes. Save them first, or start a new stage.")
+        self._is_opening = True
+        try:
+            is_open, cause = await self._context.open_stage_async(path)
+        finally:
+            self._is_opening = False
+        if not is_open:
+            raise AssetError(f"{path} did not open: {cause}")
+
+    def apply(self, patch: Patch) -> None:
+        layer = self._context.get_stage().GetRootLayer()
+        if not omni.kit.commands.execute("FixPivotCommand", layer_identifier=layer.identifier, patch=patch)[0]:
+            raise FixError(f"{layer.GetDisplayName()} cannot be edited; it may be locked. Nothing changed.")
+
+    def selected_prim(self) -> str | None:
+        return next(iter(self._own_selection()), None)
+
+    def select(self, prim: str) -> None:
+        self._interrupt()
+        self._context.get_selection().set_selected_prim_paths([prim], True)
+
+    async def begin_preview(self, asset: Asset, filming: Filming) -> None:
+        stand_in = await in_thread(stand_in_for, asset, filming.shots, bool(filming.report.chain.links))
+        if not omni.timeline.get_timeline_interface().is_stopped():
+            raise CaptureError("the timeline is playing or paused. Stop it, and validate again.")
+        mount = self._mount = Mount(await self.stage(), asset, filming.shots, stand_in)
+        KitHost._previewing = self
+        self._preview.add(self._restore_selection, self._own_selection())
+        self._preview.add(mount.remove)
+        try:
+            for _ in mount.steps():
+                await self.next_frame()
+                self._check_still(mount)
+            if window := get_active_viewport_window():
+                self._preview.add(
+                    _restore_camera, window.viewport_api, window.viewport_api.camera_path, mount.scratch.root
+                )
+                window.viewport_api.camera_path = mount.scratch.camera_path
+                self._overlay = Overlay(window, filming.report, mount.scratch.to_host)
+                self._preview.add(self._overlay.destroy)
+        except BaseException:
+            self.end_preview()
+            raise
+        self.is_previewing = True
+
+    def show_pose(self, shot: Shot, step: float, suggested_m: Point | None) -> None:
+        if self.is_previewing and not self._is_capturing:
+            self._pose(shot, step, suggested_m)
+
+    def end_preview(self) -> None:
+        self._preview.run()
+        self.is_previewing, self._mount, self._overlay, self._shown = False, None, None, ()
+        if KitHost._previewing is self:
+            KitHost._previewing = None
+
+    async def film(self, asset: Asset, filming: Filming, progress: Progress) -> None:
+        mount = self._mount
+        await self.settled()
+        self._check_still(mount)
+        assert mount
+        capture, ending = Capture(self.next_frame), Teardown()
+        ending.add(lambda: setattr(KitHost, "_settling", run_coroutine(capture.settle())))
+        ending.add(self._restore_selection, self._own_selection())  # Replicator's first step clears it
+        ending.add(capture.close)
+        self._preview.add(ending.run)
+        self._is_capturing = True
+        try:
+            progress("Starting Replicator", 0.15)
+            await capture.begin(mount.scratch.camera_path, filming.shots[0].camera.size)
+            for shot in filming.takes():
+                frames = []
+                for step in shot.captured_steps:
+                    self._check_still(mount)
+                    share = (len(filming.clips) + step / len(shot.angles_deg)) / len(filming.shots)
+                    progress(f"Filming: {shot.title}", 0.2 + 0.7 * share)
+                    self._pose(shot, step, None)
+                    frames.append(await capture.frame())
+                await in_thread(filming.submit, shot, frames)
+        finally:
+            self._is_capturing = False
+            ending.run()
+
+    async def settled(self) -> None:
+        """Wait until Replicator has stopped and its settings are back."""
+        if KitHost._settling:
+            await asyncio.wait([KitHost._settling])
+
+    def ask_export_path(self, default: str, on_chosen: Callable[[str], None]) -> bool:
+        try:
+            from omni.kit.window.file_exporter import get_file_exporter
+        except ImportError:
+            return False
+        if (dialog := get_file_exporter()) is None:
+            return False
+
+        def chosen(filename: str, dirname: str, extension: str = "", selections: object = None) -> None:
+            on_chosen(os.path.join(dirname, filename))
+
+        self._subscriptions.add(dialog.hide_window)
+        dialog.show_window(
+            title="Export Report",
+            export_button_label="Export",
+            file_extension_types=[(".json", "JSON")],
+            filename_url=os.path.splitext(default)[0],
+            export_handler=chosen,
+        )
+        return True
+
+    def load_settings(self) -> Settings:
+        try:
+            return Settings.from_dict(json.loads(carb.settings.get_settings().get(SETTINGS_KEY) or "{}"))
+        except (PivotError, ValueError, TypeError) as error:
+            carb.log_warn(f"Asset Pivot Validator ignores its stored settings: {error}")
+            return Settings()
+
+    def save_settings(self, settings: Settings) -> None:
+        carb.settings.get_settings().set(SETTINGS_KEY, json.dumps(settings.to_dict()))
+
+    def _has_unsaved_work(self) -> bool:
+        """The session layer does not count: it is never saved, and Replicator writes to it."""
+        stage = self._context.get_stage()
+        layers = [layer for layer in stage.GetUsedLayers() if layer != stage.GetSessionLayer()] if stage else []
+        return self._context.has_pending_edit() and any(layer.dirty for layer in layers)
+
+    def _pose(self, shot: Shot, step: float, suggested_m: Point | None) -> None:
+        if self._mount and self._shown != (shown := (id(shot), step, suggested_m)):
+            self._shown = shown
+            self._mount.scratch.free_links(self._context.get_stage(), shot)
+            self._mount.scratch.show(shot, step)
+            if self._overlay:
+                self._overlay.show(shot.pose(step) if shot.moving_parts is None else translation(0), suggested_m)
+
+    def _check_still(self, mount: Mount | None) -> None:
+        if mount is None or mount is not self._mount:
+            raise CaptureError("the preview was closed.")
+
+    def _interrupt(self, is_stage_going: bool = False) -> None:
+        """The user's stage is put back at once; the run learns of it at its next await."""
+        was_showing = self._mount is not None
+        self.end_preview()
+        if self.on_interrupt and not self._is_opening and (was_showing or is_stage_going):
+            self.on_interrupt(is_stage_going)
+
+    def _own_selection(self) -> list[str]:
+        """The selection, less the prims of the preview."""
+        paths = self._context.get_selection().get_selected_prim_paths()
+        return [path for path in paths if not (self._mount and path.startswith(self._mount.scratch.root))]
+
+    def _restore_selection(self, before: list[str]) -> None:
+        """What the user selected meanwhile stays selected."""
+        selection = self._context.get_selection()
+        if (wanted := self._own_selection() or before) != selection.get_selected_prim_paths():
+            selection.set_selected_prim_paths(wanted, False)
+
+
+def _restore_camera(viewport: Any, before: Any, preview_root: str) -> None:
+    if str(viewport.camera_path).startswith(preview_root):
+        viewport.camera_path = before

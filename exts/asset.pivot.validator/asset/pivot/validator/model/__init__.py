@@ -1,0 +1,1 @@
+"""Assets, scenes and results as plain, picklable data. Metres, Z up."""

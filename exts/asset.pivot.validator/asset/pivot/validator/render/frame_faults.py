@@ -1,0 +1,42 @@
+"""Whether frames from any renderer show what they should."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..geometry.assembly import Assembly
+from ..geometry.transforms import BOX_DIRECTIONS, Array
+from .shots import Shot
+
+_NOISE = 24  # levels by which a path tracer's pixels wander
+_VISIBLE_MOVE_PX = 4
+
+
+def is_blank(frame: Array) -> bool:
+    return bool(np.ptp(frame[::4, ::4, :3]) < 4 and np.ptp(frame[..., :3]) < 4)
+
+
+def shows_asset(frame: Array) -> bool:
+    """Whether any pixel is the diagnostic orange, or the red that it takes below the floor."""
+    red, green, blue = (frame[..., channel].astype(np.int16) for channel in range(3))
+    return bool(((red > blue + 36) & (red > green + 12)).any())
+
+
+def capture_fault(frames: Sequence[Array], shot: Shot, geometry: Assembly) -> str | None:
+    if any(map(is_blank, frames)):
+        return "the renderer returned blank frames"
+    first = frames[0][..., 2].astype(np.int16)  # orange and floor differ most in blue
+    if all(np.abs(frame[..., 2] - first).max() <= _NOISE for frame in frames[1:]) and _should_change(shot, geometry):
+        return "the renderer returned the same frame for every pose"
+    return None
+
+
+def _should_change(shot: Shot, geometry: Assembly) -> bool:
+    """A ball or a wheel that turns about its own centre rightly looks the same throughout."""
+    if shot.moving_parts is not None:
+        return False  # a link may be hidden inside the rest
+    poses = [shot.pose(step) for step in shot.captured_steps]
+    reach = geometry.reach(np.vstack([BOX_DIRECTIONS @ pose[:3, :3].T for pose in poses])).reshape(len(poses), -1)
+    return bool(np.ptp(reach, axis=0).max() > _VISIBLE_MOVE_PX * shot.camera.pixel_m)

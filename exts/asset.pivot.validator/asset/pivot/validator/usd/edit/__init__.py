@@ -1,0 +1,1 @@
+"""A fix as data: planning it, proving it, applying it and saving it."""

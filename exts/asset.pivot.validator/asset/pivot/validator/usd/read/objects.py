@@ -1,0 +1,205 @@
+"""A scene's placed objects: models, references and instances, not every mesh."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from pxr import Gf, Sdf, Usd, UsdGeom, Vt
+
+from ...core import limits
+from ...core.errors import AssetError
+from ...core.settings import Settings
+from ...geometry.assembly import Assembly
+from ...geometry.shapes import Mesh, Shape
+from ...model.asset_report import Finding
+from ...model.placed import Referenced, Scene
+from .gprims import SHAPE_TYPES
+from .loading import load_findings
+from .opening import read_frame
+from .reading import read_intent
+from .survey import Checkpoint
+from .walk import CHILDREN, IDENTITY, GeometryReader
+
+_SUB_SCENE_M = 5.0
+
+
+def read_scene(stage: Usd.Stage, settings: Settings, checkpoint: Checkpoint) -> tuple[Scene, list[Finding]]:
+    frame, findings = read_frame(stage, settings)
+    collector = _Collector(stage, GeometryReader(frame.time, checkpoint), frame.meters_per_unit)
+    pending = [(stage.GetPseudoRoot(), "default")]
+    while pending:
+        checkpoint()
+        prim, purpose = pending.pop()
+        if children := collector.visit(prim, purpose):
+            purpose = UsdGeom.Imageable(prim).ComputePurpose() if prim.IsA(UsdGeom.Imageable) else purpose
+            pending += [(child, purpose) for child in reversed(children)]
+        if len(collector.paths) > limits.MAX_AUDIT_OBJECTS:
+            raise AssetError(f"it holds more than the limit of {limits.MAX_AUDIT_OBJECTS:,} objects.")
+    survey = collector.reader.survey
+    findings += [*collector.findings, *survey.findings, *load_findings(stage.GetPseudoRoot(), survey, checkpoint)[0]]
+    matrices = np.asarray(Vt.Matrix4dArray(collector.matrices)).reshape(-1, 4, 4) @ frame.to_m
+    objects = Assembly.of(collector.shapes, matrices, collector.paths)
+    is_sane = np.abs(objects.loose_boxes).max(axis=(1, 2), initial=0) < limits.MAX_LENGTH_M
+    message = "Its transform is NaN, infinite or absurdly large, so it was left out."
+    findings += [Finding("broken_geometry", "error", collector.paths[n], message) for n in np.flatnonzero(~is_sane)]
+    sane = np.flatnonzero(is_sane)
+    return Scene(
+        objects.select(sane), [collector.sources[n] for n in sane], frame.meters_per_unit, frame.to_m
+    ), findings
+
+
+class _Collector:
+    def __init__(self, stage: Usd.Stage, reader: GeometryReader, meters_per_unit: float) -> None:
+        self.reader, self._stage, self._meters_per_unit = reader, stage, meters_per_unit
+        self._default = stage.GetDefaultPrim()
+        self.shapes: list[Shape] = []
+        self.matrices: list[Gf.Matrix4d] = []
+        self.paths: list[str] = []
+        self.sources: list[Referenced | None] = []
+        self.findings: list[Finding] = []
+        self._contents: dict[object, Assembly | None] = {}
+        self._sub_scenes: set[object] = set()
+        self._meshes: dict[tuple[bytes, bytes], Mesh] = {}
+        self._files: dict[tuple[Sdf.Layer, Any], Referenced | None] = {}
+
+    def visit(self, prim: Usd.Prim, inherited_purpose: str) -> list[Usd.Prim]:
+        """Take the prim as an object, or return the children to look at instead."""
+        path, type_name = prim.GetPath().pathString, prim.GetTypeName()
+        self.reader.survey.prims[path] = prim
+        if prim.IsPseudoRoot():
+            return prim.GetFilteredChildren(CHILDREN)
+        if prim.GetAttribute("visibility").Get(self.reader.xforms.GetTime()) == "invisible":
+            return []
+        is_drawable = type_name in SHAPE_TYPES or type_name == "PointInstancer"
+        if not (is_drawable or self._is_object(prim)):
+            return prim.GetFilteredChildren(CHILDREN)
+        specs = prim.GetPrimStack()
+        # Specs that only place the prim do not change what it draws, so the rest tell which prims draw the same.
+        key = (
+            type_name,
+            inherited_purpose,
+            *((spec.layer, spec.path) for spec in specs if _says_more_than_where(spec)),
+        )
+        if key not in self._contents:
+            contents, is_shareable = self._read(prim)
+            key = key if is_shareable else (path,)
+            self._contents[key] = contents
+            if contents and not is_drawable and self._is_sub_scene(prim, contents):
+                self._sub_scenes.add(key)
+        if key in self._sub_scenes:
+            return prim.GetFilteredChildren(CHILDREN)
+        if contents := self._contents[key]:
+            self._add(prim, path, contents, self._source(specs))
+        return []
+
+    def _is_object(self, prim: Usd.Prim) -> bool:
+        kind = prim.GetMetadata("kind")
+        is_world = (
+            prim == self._default if self._default else prim.GetParent().IsPseudoRoot() and prim.GetName() == "World"
+        )
+        if kind in ("group", "assembly") or is_world:
+            return False
+        if kind or _is_placed(prim):
+            return True
+        # Plain prims are one object if they were moved into place together, and hold nothing that was placed.
+        is_moved = self.reader.xforms.GetLocalTransformation(prim)[0] != IDENTITY
+        return is_moved and not any(
+            _is_placed(p) or p.GetMetadata("kind") or p.IsA(UsdGeom.PointInstancer) for p in _below(prim)
+        )
+
+    def _is_sub_scene(self, prim: Usd.Prim, contents: Assembly) -> bool:
+        """A large reference with no kind, which places whole files of its own."""
+        world = np.array(self.reader.xforms.GetLocalToWorldTransform(prim))
+        if len(contents) < 2 or prim.GetMetadata("kind") or (source := self._source(prim.GetPrimStack())) is None:
+            return False
+        size_m = np.ptp(contents.transformed(world).box, axis=0).max() * self._meters_per_unit
+        size_m = min(size_m, np.ptp(contents.box, axis=0).max() * source.meters_per_unit)
+        return size_m > _SUB_SCENE_M and sum(bool(self._source(below.GetPrimStack())) for below in _below(prim)) > 1
+
+    def _read(self, prim: Usd.Prim) -> tuple[Assembly | None, bool]:
+        try:
+            contents, is_shareable = self.reader.read_contents(prim)
+            for path, fault in self.reader.faults():
+                raise AssetError(f"{path} {fault}.")
+            if contents and contents.count > limits.MAX_INSTANCES:
+                raise AssetError(f"It draws more than the limit of {limits.MAX_INSTANCES:,} instances.")
+        except AssetError as error:
+            self.findings.append(Finding("broken_geometry", "error", str(prim.GetPath()), f"{error} It was left out."))
+            return None, False
+        return contents, is_shareable
+
+    def _add(self, prim: Usd.Prim, path: str, contents: Assembly, source: Referenced | None) -> None:
+        world, type_name = self.reader.xforms.GetLocalToWorldTransform(prim), prim.GetTypeName()
+        only = contents.shapes[0]
+        if type_name == "PointInstancer" and isinstance(only, Assembly):
+            if len(only) > limits.MAX_AUDIT_OBJECTS:
+                raise AssetError(f"{path} holds more than the limit of {limits.MAX_AUDIT_OBJECTS:,} objects.")
+            sources = [self._source_above(shape) for shape in only.shapes]
+            self.shapes += [only.shapes[number] for number in only.shape_ids]
+            self.sources += [sources[number] for number in only.shape_ids]
+            self.matrices.extend(Vt.Matrix4dArray.FromNumpy(only.matrices @ np.array(world)))
+            self.paths += only.paths
+            return
+        is_bare = type_name in SHAPE_TYPES and len(contents) == 1 and (contents.matrices[0] == np.eye(4)).all()
+        if is_bare and isinstance(only, Mesh) and len(only.points) < 5000:  # pasted copies share one ray tree
+            only = self._meshes.setdefault((only.points.tobytes(), only.indices.tobytes()), only)
+        self.shapes.append(only if is_bare else contents)
+        self.matrices.append(world)
+        self.paths.append(path)
+        self.sources.append(source)
+
+    def _source_above(self, prototype: Any) -> Referenced | None:
+        """The file of an instancer's prototype. Its transform is part of the shape, so it counts as the root's."""
+        prim = self._stage.GetPrimAtPath(prototype.paths[0])
+        while prim.GetTypeName() != "PointInstancer" and not prim.IsPseudoRoot():
+            if source := self._source(prim.GetPrimStack()):
+                own = np.array(self.reader.xforms.GetLocalTransformation(prim)[0])
+                return source._replace(root_matrix=np.linalg.pinv(own) @ source.root_matrix)
+            prim = prim.GetParent()
+        return None
+
+    def _source(self, specs: list[Sdf.PrimSpec]) -> Referenced | None:
+        for spec in specs:
+            field = "references" if spec.hasReferences else "payload" if spec.hasPayloads else None
+            for arc in spec.GetInfo(field).ApplyOperations([]) if field else ():
+                if arc.assetPath and arc.primPath.pathElementCount < 2:
+                    key = (spec.layer, (arc.assetPath, arc.primPath))
+                    if key not in self._files:
+                        self._files[key] = _describe(spec.layer.ComputeAbsolutePath(arc.assetPath), arc.primPath)
+                    return self._files[key]
+        return None
+
+
+def _describe(identifier: str, prim_path: Sdf.Path) -> Referenced | None:
+    layer = Sdf.Layer.Find(identifier)
+    stage = Usd.Stage.Open(layer) if layer else None
+    root = stage and (stage.GetDefaultPrim() if prim_path.isEmpty else stage.GetPrimAtPath(prim_path))
+    if not (stage and root):
+        return None
+    try:
+        frame, _ = read_frame(stage, Settings())
+    except AssetError:
+        return None
+    matrix = np.array(UsdGeom.XformCache(frame.time).GetLocalToWorldTransform(root))
+    return Referenced(layer.realPath or identifier, frame.meters_per_unit, matrix, frame.to_m, read_intent(root)[0])
+
+
+def _says_more_than_where(spec: Sdf.PrimSpec) -> bool:
+    return bool(spec.nameChildren) or not all(name.startswith("xformOp") for name in spec.properties.keys())  # noqa: SIM118
+
+
+def _is_placed(prim: Usd.Prim) -> bool:
+    return prim.IsInstance() or prim.HasAuthoredReferences() or prim.HasAuthoredPayloads()
+
+
+def _below(prim: Usd.Prim) -> Iterator[Usd.Prim]:
+    """Descendants, less materials, which are often references but never objects."""
+    prims = iter(Usd.PrimRange(prim, CHILDREN))
+    next(prims)
+    for below in prims:
+        if below.GetTypeName() == "Material":
+            prims.PruneChildren()
+        else:
+            yield below

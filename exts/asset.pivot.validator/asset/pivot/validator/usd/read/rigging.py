@@ -1,0 +1,154 @@
+"""Joints, and prims that might be links, as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+from pxr import Gf, Usd, UsdGeom
+
+from ...core.names import leaf, nearest, parent
+from ...geometry.transforms import AXES, Array, unit
+from ...model.link_names import might_name_link
+from ...model.rig import Joint, Node
+from .gprims import SHAPE_TYPES, is_a
+from .survey import Checkpoint, Survey
+
+_MOTION_SAMPLES = 9
+_Op = UsdGeom.XformOp
+_SINGLE_AXIS = {_Op.TypeRotateX: 0, _Op.TypeRotateY: 1, _Op.TypeRotateZ: 2}
+
+
+def is_joint_type(type_name: str) -> bool:
+    return type_name.endswith("Joint") and type_name.startswith(("Physics", "Physx"))
+
+
+def joint_prims(survey: Survey) -> list[Usd.Prim]:
+    return [prim for type_name, prims in survey.by_type.items() if is_joint_type(type_name) for prim in prims]
+
+
+def joint_target(joint: Usd.Prim, side: int) -> Usd.Prim | None:
+    """The prim in whose frame one side of a joint is given; None for the world."""
+    relationship = joint.GetRelationship(f"physics:body{side}")
+    targets = relationship.GetTargets() if relationship else []
+    return (joint.GetStage().GetPrimAtPath(targets[0]) or None) if targets else None
+
+
+def joint_frame(joint: Usd.Prim, side: int, xforms: UsdGeom.XformCache) -> Gf.Matrix4d:
+    """In the stage's frame. A body's scale stretches the position, not the rotation."""
+    target = joint_target(joint, side)
+    body = xforms.GetLocalToWorldTransform(target) if target else Gf.Matrix4d(1)
+    position = joint.GetAttribute(f"physics:localPos{side}").Get(xforms.GetTime()) or (0, 0, 0)
+    turn = joint.GetAttribute(f"physics:localRot{side}").Get(xforms.GetTime()) or Gf.Quatf(1)
+    frame = Gf.Matrix4d().SetRotate(Gf.Quatd(turn).GetNormalized()) * body.RemoveScaleShear()
+    return frame.SetTranslateOnly(body.Transform(Gf.Vec3d(*position)))
+
+
+def read_joints(survey: Survey, to_asset_m: Array, checkpoint: Checkpoint) -> list[Joint]:
+    joints = []
+    bodies = set(survey.bodies)
+    for prim in joint_prims(survey):
+        checkpoint()
+        kind = prim.GetTypeName().removeprefix("Physics").removesuffix("Joint")
+        frames = np.array([joint_frame(prim, side, survey.xforms) for side in (0, 1)]) @ to_asset_m
+        frames[:, :3, :3] /= np.linalg.norm(to_asset_m[0, :3])
+        if not np.isfinite(frames).all():
+            continue
+        first, second = (_body_of(joint_target(prim, side), bodies) for side in (0, 1))
+        axis = max("XYZ".find(prim.GetAttribute("physics:axis").Get() or "X"), 0)
+        enabled = prim.GetAttribute("physics:jointEnabled").Get() is not False
+        locked = tuple(enabled and _is_locked(prim, kind, axis, along) for along in range(3))
+        joints.append(Joint(str(prim.GetPath()), kind, (first, second), frames, axis, locked))
+    return joints
+
+
+def read_nodes(root: Usd.Prim, survey: Survey, to_asset_m: Array, checkpoint: Checkpoint) -> list[Node]:
+    """Prims that a name, an animation or a run of nested transforms marks as possible links, in stage order."""
+    moving = any(layer.ListAllTimeSamples() for layer in root.GetStage().GetUsedLayers())
+    nested = _nested_runs(str(prim.GetPath()) for prim in survey.by_type.get("Xform", ()))
+    nodes = []
+    for path, prim in survey.prims.items():
+        checkpoint()
+        marked = path in nested or might_name_link(leaf(path))
+        if (marked or moving) and prim != root:
+            type_name = prim.GetTypeName()
+            if type_name in SHAPE_TYPES or type_name in ("Xform", "Scope", "", "GeomSubset"):
+                xformable = UsdGeom.Xformable(prim) if is_a(type_name, "UsdGeomXformable") else None
+                animated = moving and xformable is not None and xformable.TransformMightBeTimeVarying()
+                if marked or animated:
+                    nodes.append(_node(prim, xformable, animated, survey.xforms, to_asset_m))
+    return nodes
+
+
+def _body_of(target: Usd.Prim | None, bodies: set[str]) -> str | None:
+    if target is None:
+        return None
+    return nearest(str(target.GetPath()), bodies) if bodies else str(target.GetPath())
+
+
+def _is_locked(joint: Usd.Prim, kind: str, axis: int, along: int) -> bool:
+    if kind == "":  # a generic joint locks an axis by a limit whose low is above its high
+        low, high = (joint.GetAttribute(f"limit:trans{'XYZ'[along]}:physics:{end}").Get() for end in ("low", "high"))
+        return low is not None and high is not None and low > high
+    return kind in ("Revolute", "Fixed", "Spherical") or (kind == "Prismatic" and along != axis)
+
+
+def _nested_runs(xform_paths: Iterable[str]) -> set[str]:
+    """Xforms in runs of three or more below the top one, where each has just one Xform child."""
+    paths = list(xform_paths)
+    children: dict[str, list[str]] = {path: [] for path in paths}
+    for path in paths:
+        children.get(parent(path), []).append(path)
+    only_child = {path: below[0] for path, below in children.items() if len(below) == 1}
+    runs = [(path, middle, only_child[middle]) for path, middle in only_child.items() if middle in only_child]
+    return {path for run in runs for path in run}
+
+
+def _node(
+    prim: Usd.Prim, xformable: UsdGeom.Xformable | None, animated: bool, xforms: UsdGeom.XformCache, to_asset_m: Array
+) -> Node:
+    time = xforms.GetTime()
+    world = np.array(xforms.GetLocalToWorldTransform(prim)) @ to_asset_m
+    ops = xformable.GetOrderedXformOps() if xformable else []
+    first = next((n for n, op in enumerate(ops) if op.GetOpName().startswith(("xformOp:rot", "xformOp:ori"))), None)
+    turns_about, axis, moves_late = world[3, :3], None, False
+    if xformable and first is not None:
+        above = Gf.Matrix4d(1) if xformable.GetResetXformStack() else xforms.GetParentToWorldTransform(prim)
+        for op in ops[:first]:
+            above = op.GetOpTransform(time) * above
+        frame = np.array(above) @ to_asset_m
+        turns_about = frame[3, :3]
+        if ops[first].GetOpType() in _SINGLE_AXIS:
+            axis = unit(AXES[_SINGLE_AXIS[ops[first].GetOpType()]] @ frame[:3, :3])
+        moves_late = any(_is_real_move(op, time) for op in ops[first:])
+    motion = _motion(xformable, to_asset_m) if xformable and animated else None
+    type_name = prim.GetTypeName()
+    return Node(
+        prim=str(prim.GetPath()),
+        type_name=type_name,
+        is_xformable=xformable is not None,
+        is_shape=type_name in SHAPE_TYPES,
+        origin_m=world[3, :3],
+        turns_about_m=turns_about,
+        axis=axis,
+        has_rotation=first is not None,
+        rotates_after_moving=moves_late,
+        motion=motion,
+    )
+
+
+def _is_real_move(op: UsdGeom.XformOp, time: Usd.TimeCode) -> bool:
+    is_translate = op.GetOpType() == _Op.TypeTranslate and not op.IsInverseOp()
+    return is_translate and "pivot" not in op.GetOpName().lower() and any(op.Get(time) or ())
+
+
+def _motion(xformable: UsdGeom.Xformable, to_asset_m: Array) -> Array | None:
+    """Every node is sampled at its own keys; keys that all hold one pose are no motion."""
+    keys = xformable.GetTimeSamples()
+    if len(keys) < 2:
+        return None
+    times = np.linspace(keys[0], keys[-1], _MOTION_SAMPLES).tolist()
+    local = np.array([xformable.GetLocalTransformation(time) for time in times])
+    if np.allclose(local, local[0]) or not np.isfinite(local).all():
+        return None
+    return np.array([xformable.ComputeLocalToWorldTransform(time) for time in times]) @ to_asset_m

@@ -1,0 +1,1 @@
+"""Stages that we author: the scratch stage, its preview, layouts and the line-up."""

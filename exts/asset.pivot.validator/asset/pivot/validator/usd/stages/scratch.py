@@ -1,0 +1,194 @@
+"""The scratch stage: ground, lights, camera and the asset in orange, under an Xform that the sweeps turn."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdLux, UsdShade, Vt
+
+from ...core.files import PathLike, replacing
+from ...core.names import nearest, parent
+from ...geometry.camera import Camera, aim_rotation
+from ...geometry.surface import Surface
+from ...geometry.transforms import Array, to_metres_z_up
+from ...render.shots import STEPS_PER_SECOND, TO_LIGHT, Shot
+from ..read.reading import Asset
+from .layout import Waypoint, bake_waypoints, define_camera, define_ground, new_stage, reference_asset, relative_to
+
+GROUND, ORANGE, MARKER = (0.8, 0.8, 0.8), (0.9, 0.2, 0.0), (0.02, 0.15, 0.9)
+_SLOW = 1e6  # slows the asset's own animation to a standstill
+_EXTRA_OP = "xformOp:transform:pivotValidator"
+
+
+class Scratch:
+    """A layer that works as a stage of its own, or inside a stage with the given up axis and units."""
+
+    def __init__(
+        self, asset: Asset, shots: Sequence[Shot], root: str = "/World", up_axis: str = "Z", meters_per_unit: float = 1
+    ) -> None:
+        self._asset, self._shots, self.layer = asset, shots, Sdf.Layer.CreateAnonymous()
+        self.to_host = np.linalg.inv(to_metres_z_up(up_axis, meters_per_unit))
+        self._stage = new_stage(self.layer)
+        self.root, self.camera_path, self._scene = root, f"{root}/Camera", f"{root}/Scene"
+        self._sweep = f"{self._scene}/Sweep"
+        self.asset_path = f"{self._sweep}/Frame/Asset"
+        self._parents_m: dict[str, Array] = {}
+        self._stage.SetDefaultPrim(UsdGeom.Xform.Define(self._stage, root).GetPrim())
+        self._build(shots[0].camera, 1 / meters_per_unit)
+
+    def bake(self) -> None:
+        """Store tilt, then spin, as time samples: one time code for each step."""
+        poses: list[Waypoint] = []
+        views: list[Waypoint] = []
+        for shot in self._shots[:2]:
+            view = shot.camera.eye_m.tolist(), aim_rotation(shot.camera.eye_m, shot.camera.target_m)
+            for angle in shot.angles_deg:
+                poses.append(Waypoint(len(poses), rotation_deg=shot.axis * angle))
+                views.append(Waypoint(len(views), *view))
+        for path, waypoints in ((self._sweep, poses), (self.camera_path, views)):
+            prim = self._stage.GetPrimAtPath(path)
+            prim.RemoveProperty("xformOp:transform")
+            bake_waypoints(prim, waypoints)
+        self._stage.SetTimeCodesPerSecond(STEPS_PER_SECOND)
+        self._stage.SetFramesPerSecond(STEPS_PER_SECOND)
+
+    def move_into(self, layer: Sdf.Layer) -> None:
+        """Carry on in another layer. The private stage closes, or it would compose the asset a second time."""
+        Sdf.CopySpec(self.layer, self.root, layer, self.root)
+        self.layer, self._stage = layer, None
+
+    def add_asset(self, source: Usd.Stage, identifier: str) -> None:
+        """Reference the asset from the layer `identifier`, which must compose like `source`, and is never edited."""
+        asset, time = self._asset, self._asset.frame.time
+        assert asset.geometry
+        rate = self.layer.timeCodesPerSecond / source.GetTimeCodesPerSecond()  # OpenUSD applies this on top
+        retiming = Sdf.LayerOffset(1e9 if time.IsEarliestTime() else -time.GetValue() * _SLOW * rate, _SLOW)
+        xforms = UsdGeom.XformCache(time)
+        tops = {path.split("/")[1] for path in asset.geometry.paths}
+        copied = {f"/{name}" for name in tops} if asset.root == "/" else {asset.root}
+        with Sdf.ChangeBlock():
+            reference_asset(self.layer, Sdf.Path(self.asset_path), source, identifier, asset.root, retiming, tops)
+            above = xforms.GetLocalToWorldTransform(source.GetPrimAtPath(parent(asset.root) or "/"))
+            self._set(f"{self._sweep}/Frame", "xformOp:transform", np.array(above) @ asset.to_asset_m)
+            for path in asset.side_effects:
+                if nearest(parent(path), copied):
+                    Sdf.CreatePrimInLayer(self.layer, self._copy_of(path)).active = False
+            for path in asset.resets:  # they would stay behind in the sweeps
+                if nearest(path, copied):
+                    prim = source.GetPrimAtPath(path)
+                    self._add_op(prim, np.linalg.pinv(np.array(xforms.GetParentToWorldTransform(prim))))
+
+    def add_stand_in(self, surface: Surface, dot_size_m: float) -> None:
+        """Draw the measured geometry, in place of an asset whose prims would take too long to compose."""
+        types = Sdf.ValueTypeNames
+        mesh = {
+            "points": (types.Point3fArray, Vt.Vec3fArray.FromNumpy(surface.points)),
+            "faceVertexCounts": (types.IntArray, Vt.IntArray.FromNumpy(np.full(len(surface.triangles), 3, np.int32))),
+            "faceVertexIndices": (types.IntArray, Vt.IntArray.FromNumpy(surface.triangles.ravel())),
+            "subdivisionScheme": (types.Token, "none"),
+            "doubleSided": (types.Bool, True),
+        }
+        dots = {
+            "points": (types.Point3fArray, Vt.Vec3fArray.FromNumpy(surface.dots)),
+            "widths": (types.FloatArray, Vt.FloatArray(len(surface.dots), [dot_size_m])),
+        }
+        with Sdf.ChangeBlock():
+            for type_name, attributes in (("Mesh", mesh), ("Points", dots)):
+                spec = Sdf.PrimSpec(
+                    self.layer.GetPrimAtPath(f"{self._sweep}/Frame"), type_name, Sdf.SpecifierDef, type_name
+                )
+                for name, (value_type, value) in attributes.items():
+                    Sdf.AttributeSpec(spec, name, value_type).default = value
+
+    def free_links(self, source: Usd.Stage, shot: Shot) -> None:
+        """Prepare the prims that a link's sweep moves. Those nested in another follow by themselves."""
+        xforms = UsdGeom.XformCache(self._asset.frame.time)
+        for path in shot.moving_prims:
+            prim = source.GetPrimAtPath(path)
+            is_free = prim and prim.IsA(UsdGeom.Xformable) and not prim.IsInstanceProxy()
+            if is_free and path not in self._parents_m and path not in self._asset.resets:
+                self._parents_m[path] = np.array(xforms.GetParentToWorldTransform(prim)) @ self._asset.to_asset_m
+                self._add_op(prim, np.eye(4))
+
+    def show(self, shot: Shot, step: float | None) -> None:
+        """Pose the asset at a step of a shot, or at rest, and see it through that shot's camera."""
+        rest = np.eye(4)
+        pose = rest if step is None else shot.pose(step)
+        camera = shot.camera.matrix @ self.to_host
+        camera[:3, :3] /= np.linalg.norm(camera[0, :3])
+        with Sdf.ChangeBlock():
+            self._set(self.camera_path, "xformOp:transform", camera)
+            self._set(self._sweep, "xformOp:transform", pose if shot.moving_parts is None else rest)
+            for path, above in self._parents_m.items():
+                leads = path in shot.moving_prims and not nearest(parent(path), shot.moving_prims)
+                self._set(self._copy_of(path), _EXTRA_OP, above @ pose @ np.linalg.pinv(above) if leads else rest)
+
+    def export(self, path: PathLike, source: Usd.Stage) -> None:
+        """Save a stage that any USD viewer can scrub. An unsaved asset is stored in it; a saved one is referenced."""
+        self.bake()
+        self._stage = None
+        layers = source.GetUsedLayers()
+        is_saved = not any(layer.dirty or layer.anonymous for layer in layers if not layer.empty)
+        file = source.GetRootLayer()
+        copy = None if is_saved else source.Flatten()
+        self.add_asset(source, copy.identifier if copy else relative_to(file.realPath, path))
+        with replacing(path) as temporary:
+            (Usd.Stage.Open(self.layer) if copy else self.layer).Export(str(temporary))
+
+    def _build(self, camera: Camera, units_per_m: float) -> None:
+        stage, scene, reach_m = self._stage, self._scene, 20 * camera.distance_m
+        for path in (scene, self._sweep, f"{self._sweep}/Frame"):
+            UsdGeom.Xform.Define(stage, path).AddTransformOp().Set(Gf.Matrix4d(1))
+        self._set(scene, "xformOp:transform", self.to_host)
+        aspect = camera.size[0] / camera.size[1]
+        define_camera(stage, self.camera_path, camera.fov_deg, aspect, camera.distance_m * units_per_m).AddTransformOp()
+        self.show(self._shots[0], None)
+
+        # A little below zero, or a rug would flicker against it.
+        ground = define_ground(stage, f"{scene}/Ground", (reach_m, reach_m), -0.1 * camera.pixel_m)
+        assert self._asset.geometry
+        is_buried = self._asset.geometry.box[:, 2].mean() < 0  # an opaque ground would hide it
+        self._paint(ground.GetPrim(), "Ground", GROUND, 0.5 if is_buried else 1.0)
+
+        marker = UsdGeom.Sphere.Define(stage, f"{scene}/Pivot")
+        marker.AddScaleOp().Set(Gf.Vec3f(4 * camera.pixel_m))
+        self._paint(marker.GetPrim(), "Pivot", MARKER)
+        self._paint(stage.GetPrimAtPath(self._sweep), "Orange", ORANGE)
+
+        sun = UsdLux.DistantLight.Define(stage, f"{scene}/Sun")
+        sun.CreateIntensityAttr(3000)
+        sun.AddRotateXYZOp().Set(aim_rotation(TO_LIGHT, (0, 0, 0)))
+        UsdLux.DomeLight.Define(stage, f"{scene}/Sky").CreateIntensityAttr(150)
+
+    def _paint(self, prim: Usd.Prim, name: str, colour: tuple[float, float, float], opacity: float = 1.0) -> None:
+        UsdGeom.Scope.Define(self._stage, f"{self.root}/Looks")
+        material = UsdShade.Material.Define(self._stage, f"{self.root}/Looks/{name}")
+        shader = UsdShade.Shader.Define(self._stage, f"{self.root}/Looks/{name}/Surface")
+        shader.CreateIdAttr("UsdPreviewSurface")
+        shader.CreateInput("diffuseColor", Sdf.ValueTypeNames.Color3f).Set(colour)
+        for input_name, value in (("roughness", 1.0), ("metallic", 0.0), ("opacity", opacity)):
+            shader.CreateInput(input_name, Sdf.ValueTypeNames.Float).Set(value)
+        material.CreateSurfaceOutput().ConnectToSource(shader.CreateOutput("surface", Sdf.ValueTypeNames.Token))
+        binding = UsdShade.MaterialBindingAPI.Apply(prim)
+        # Only an ancestor's binding reaches into instances, and a purpose's own binding beats a general one.
+        for purpose in ("", "preview", "full"):
+            binding.Bind(material, UsdShade.Tokens.strongerThanDescendants, purpose)
+
+    def _copy_of(self, path: str) -> str:
+        return self.asset_path + (path if self._asset.root == "/" else path[len(self._asset.root) :])
+
+    def _add_op(self, prim: Usd.Prim, matrix: Array) -> None:
+        """Give a prim's copy an outermost op."""
+        copy = self._copy_of(str(prim.GetPath()))
+        order = [op.GetOpName() for op in UsdGeom.Xformable(prim).GetOrderedXformOps()]
+        self._set(copy, _EXTRA_OP, matrix)
+        spec = Sdf.CreatePrimInLayer(self.layer, copy)
+        Sdf.AttributeSpec(spec, "xformOpOrder", Sdf.ValueTypeNames.TokenArray).default = [_EXTRA_OP, *order]
+
+    def _set(self, path: str, name: str, matrix: Any) -> None:
+        spec = self.layer.GetAttributeAtPath(f"{path}.{name}") or Sdf.AttributeSpec(
+            Sdf.CreatePrimInLayer(self.layer, path), name, Sdf.ValueTypeNames.Matrix4d
+        )
+        spec.default = Gf.Matrix4d(matrix.tolist())

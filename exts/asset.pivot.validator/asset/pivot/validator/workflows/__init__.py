@@ -1,0 +1,1 @@
+"""Each job as one list of steps, which every front end calls."""
