@@ -6,13 +6,17 @@ import shutil
 import sys
 import tempfile
 import timeit
+from dataclasses import replace
 from pathlib import Path
 
 from asset.pivot.validator import Settings, fix, validate
 from asset.pivot.validator.checks.chain import check_chain
 from asset.pivot.validator.checks.origin import classify_origin
-from asset.pivot.validator.report.document import build_report, write_report
-from asset.pivot.validator.workflows.validating import measure
+from asset.pivot.validator.core.outputs import OutputGuard
+from asset.pivot.validator.model.library_report import LibraryReport
+from asset.pivot.validator.report.writing import write_report
+from asset.pivot.validator.usd.read.opening import open_stage
+from asset.pivot.validator.usd.read.reading import read_asset
 
 
 def milliseconds(call):
@@ -20,7 +24,8 @@ def milliseconds(call):
 
 
 def analyses(path):
-    _, asset, report = measure(path, Settings(), None)
+    asset = read_asset(open_stage(str(path)), None, Settings()).asset
+    report = validate(path)
     origin = milliseconds(lambda: classify_origin(asset.geometry, report.bounds_m, asset.joints))
     return origin, milliseconds(lambda: check_chain(asset.joints, asset.nodes, asset.geometry))
 
@@ -33,8 +38,9 @@ def calls(path, out):
 def page(path, out):
     from playwright.sync_api import sync_playwright
 
-    entry = validate(path).to_dict()
-    write_report(build_report([{**entry, "path": f"prop{n}.usda"} for n in range(10_000)], Settings()), out)
+    report = validate(path)
+    reports = tuple(replace(report, path=f"prop{n}.usda") for n in range(10_000))
+    write_report(LibraryReport(reports, Settings()), out, "report", OutputGuard())
     with sync_playwright() as playwright:
         tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         load = milliseconds(lambda: tab.goto((out / "report.html").as_uri()))

@@ -11,12 +11,15 @@ import numpy as np
 import pytest
 
 import asset.pivot.validator
+from asset.pivot.validator import Settings, validate
+from asset.pivot.validator.usd.read.opening import open_stage
+from asset.pivot.validator.usd.read.reading import read_asset
 
 ROOT = Path(__file__).parents[1]
 CASES, SAMPLES = ROOT / "tests" / "cases", ROOT / "data" / "sample_assets"
 REAL = os.environ.get("PIVOT_REAL_ASSETS")
 COMMAND = [sys.executable, "-m", "asset.pivot.validator"]
-_SCHEMA = json.loads((Path(asset.pivot.validator.__file__).parent / "report" / "report.schema.json").read_text())
+_SCHEMAS = Path(asset.pivot.validator.__file__).parent / "report"
 BODY = 'prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"]'
 COLLIDER = 'prepend apiSchemas = ["PhysicsCollisionAPI"]'
 
@@ -71,6 +74,11 @@ def write_asset(path, *body, meta="", **options):
     return write(path, xform("Asset", *body, meta=meta), **options)
 
 
+def measure(path):
+    """The asset as it is read, and its report."""
+    return read_asset(open_stage(str(path)), None, Settings()).asset, validate(path)
+
+
 def codes(report):
     return {finding.code for finding in report.findings}
 
@@ -91,7 +99,8 @@ def read_report(path):
     """Every report that a test reads is held to the published schema, and to strict JSON."""
     text = (path / "report.json" if path.is_dir() else path).read_text()
     report = json.loads(text, parse_constant=pytest.fail)
-    jsonschema.validate(report, _SCHEMA)
+    schema = _SCHEMAS / ("report.schema.json" if "assets" in report else "audit.schema.json")
+    jsonschema.validate(report, json.loads(schema.read_text()))
     return report
 
 
@@ -114,3 +123,23 @@ def orange(frame):
 
 def red(frame):
     return (frame[..., 0] > 120) & (frame[..., 1] < 0.35 * frame[..., 0])
+
+
+def variants(name, **bodies):
+    """A body is a variant's content, or starts with its metadata in brackets."""
+    blocks = [f'"{key}" {body if body[0] == "(" else f"{{{body}}}"}\n' for key, body in bodies.items()]
+    return f'variantSet "{name}" = {{\n{"".join(blocks)}}}\n'
+
+
+def selecting(**choices):
+    lines = "".join(f'string {name} = "{variant}"\n' for name, variant in choices.items())
+    return f"variants = {{\n{lines}}}\nprepend variantSets = {list(choices)}"
+
+
+def over(name, *body):
+    return f'\nover "{name}" {{\n' + "\n".join(body) + "\n}\n"
+
+
+def snapshot(folder):
+    """Every file below a folder, hidden ones too, with its content."""
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}

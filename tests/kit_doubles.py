@@ -328,8 +328,10 @@ class Kit:
         import omni.ui_scene.scene as scene
 
         self.context, self.timeline, self.history = Context() if is_old else NewerContext(), Timeline(), History()
+        self.details = []
         self.settings = {CAPTURE_ON_PLAY: True, ASYNC_RENDERING: True, GRID: True}
         self.viewport, self.replicator = Viewport(self.user.ui), Replicator(self)
+        self.details = []  # what Kit logs below a warning
         self.menu, self.log, self.dialog, self.exit_code, self.extension = {}, [], None, None, None
         self.user.on_frame.append(self.replicator.update)
         kit, replicator, ns = self, self.replicator, types.SimpleNamespace
@@ -362,7 +364,12 @@ class Kit:
         app = ns(next_update_async=self.user.next_frame, post_quit=lambda code=0: setattr(self, "exit_code", code))
         exporter = ns(show_window=show_window, hide_window=lambda: setattr(self, "dialog", None))
         modules = {
-            "carb": {"log_warn": self.log.append},
+            "carb": {
+                "log_error": self.log.append,
+                "log_warn": self.log.append,
+                "log_info": self.details.append,
+                "log_verbose": self.details.append,
+            },
             "carb.settings": {"get_settings": lambda: ns(get=self.settings.get, set=self.settings.__setitem__)},
             **(
                 {}

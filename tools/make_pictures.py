@@ -19,8 +19,7 @@ from asset.pivot.validator.render.captions import mark_pivot
 from asset.pivot.validator.render.cpu import CpuRenderer
 from asset.pivot.validator.render.filming import Filming
 from asset.pivot.validator.render.shots import plan_shots
-from asset.pivot.validator.workflows.validating import measure
-from builders import ROOT, SAMPLES, run
+from builders import ROOT, SAMPLES, measure, run
 
 IMAGES, DATA = ROOT / "docs" / "images", ROOT / "exts" / "asset.pivot.validator" / "data"
 
@@ -31,9 +30,11 @@ def save(image, path):
 
 def filming_of(path):
     settings = Settings(capture_every=2)
-    _, asset, report = measure(path, settings, None)
+    asset, report = measure(path)
     filming = Filming(asset.geometry, report, plan_shots(asset.geometry, report, settings))
-    filming.shoot_on_cpu()
+    renderer = CpuRenderer(asset.geometry)
+    for shot in filming.takes():
+        filming.submit(shot, renderer.frames(shot))
     return filming
 
 

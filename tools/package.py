@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[1]
 EXTENSION = ROOT / "exts" / "asset.pivot.validator"
 
 if __name__ == "__main__":
-    version = runpy.run_path(str(EXTENSION / "asset/pivot/validator/version.py"))["VERSION"]
+    version = runpy.run_path(str(EXTENSION / "asset/pivot/validator/core/version.py"))["VERSION"]
     path = Path(sys.argv[1] if sys.argv[1:] else ROOT / "dist", f"{EXTENSION.name}-{version}.zip")
     path.parent.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:

@@ -5,7 +5,7 @@ from PIL import Image
 
 import inputs
 from asset.pivot.validator import Settings, Zone, audit, declare_intent
-from builders import CASES, SAMPLES, box, instancer, ops, prim, run, write, write_asset, xform
+from builders import CASES, SAMPLES, box, instancer, ops, prim, read_report, run, write, write_asset, xform
 
 FLOOR = box("Floor", (-10, -10, -0.2), (10, 10, 0))
 WALLS = [
@@ -36,7 +36,7 @@ def check(tmp_path):
 def test_the_generated_warehouse_gives_its_planted_faults_and_nothing_else(tmp_path):
     planted = inputs.warehouse(tmp_path, 300)
     said = run("audit", tmp_path / "warehouse.usdc", "--out", tmp_path / "out", "--strict", expect=1).stdout
-    result = json.loads((tmp_path / "out" / "audit.json").read_text())
+    result = read_report(tmp_path / "out" / "audit.json")
     assert sorted((found["code"], found["prim"]) for found in result["findings"]) == sorted(planted)
     [group] = result["faulty_assets"]
     assert group["asset"].endswith("tote.usda") and group["prims"] == ["/World/Tote1", "/World/Tote2"]
@@ -192,3 +192,24 @@ def test_a_copy_under_a_guide_neither_counts_nor_hides_the_others(check):
     for order in (1, -1):
         guide = xform("Guides", 'uniform token purpose = "guide"', placed("Ghost", "crate", (3, 0, 2)))
         assert check(FLOOR, *[guide, placed("A", "crate", (0, 0, 1))][::order]) == {("floating", "A")}
+
+
+@pytest.mark.parametrize(
+    ("free_pct", "rating"),
+    [(39, "too dense for robots"), (41, "dense"), (56, "suits a warehouse"), (71, "sparse"), (81, "wasted space")],
+)
+def test_the_rating_follows_the_share_of_free_floor(free_pct, rating, check):
+    depth = 20 * (1 - free_pct / 100)
+    check(FLOOR, *(box(f"Rack{x + 10}", (x, -10, 0), (x + 2, depth - 10, 1.5)) for x in range(-10, 10, 2)))
+    assert (check.result["free_space_pct"], check.result["occupancy"]["rating"]) == (pytest.approx(free_pct), rating)
+
+
+def test_what_lies_in_a_closed_box_is_not_inside_its_walls(check):
+    sides = [((-1, -1, 0), (1, 1, 0.1)), ((-1, -1, 0.9), (1, 1, 1))]
+    sides += [((x, -1, 0.1), (x + 0.1, 1, 0.9)) for x in (-1, 0.9)]
+    sides += [((-0.9, y, 0.1), (0.9, y + 0.1, 0.9)) for y in (-1, 0.9)]
+    chest = xform("Chest", *(box(f"Side{n}", *side) for n, side in enumerate(sides)), meta='kind = "component"')
+    assert check(FLOOR, chest, placed("A", "crate", (0, 0, 0.1), scale=(0.3,) * 3)) == set()
+    assert check(FLOOR, box("Block", (-1, -1, 0), (1, 1, 1)), placed("A", "crate", scale=(0.3,) * 3)) == {
+        ("overlap", "A")
+    }

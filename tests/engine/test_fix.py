@@ -1,6 +1,7 @@
 """Every fix is checked by the oracle, and by OpenUSD's own physics parser and validators where it has them."""
 
 import itertools
+import json
 import shutil
 import zipfile
 
@@ -11,7 +12,7 @@ from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics, UsdShade, UsdUtils
 import oracle
 from asset.pivot.validator import FixError, SettingsError, declare_intent, fix, validate
 from asset.pivot.validator.core import limits
-from asset.pivot.validator.usd.edit.moves import MovePlanner
+from asset.pivot.validator.usd.edit import moves
 from builders import (
     BODY,
     CASES,
@@ -23,8 +24,11 @@ from builders import (
     instancer,
     known_answers,
     ops,
+    over,
     prim,
     run,
+    selecting,
+    variants,
     write,
     write_asset,
     xform,
@@ -36,27 +40,8 @@ RESET = 'uniform token[] xformOpOrder = ["!resetXformStack!"]'
 MASS = "point3f physics:centerOfMass = (0.3, 0, 0.1)"
 PART = xform("Part", LOW).replace("def", "class", 1)
 INSTANCE = "instanceable = true\nreferences = </Part>"
+LEG = "references = </Asset/Leg>"
 MATRIX = 'matrix4d xformOp:transform = ((0, 2, 0, 0), (-2, 0, 0, 0), (0, 0, 2, 0), (1, 1, 1, 1))\nuniform token[] xformOpOrder = ["xformOp:transform"]'  # noqa: E501
-
-
-def variants(name, **bodies):
-    return (
-        f'variantSet "{name}" = {{\n'
-        + "".join(f'"{key}" {body if body[0] == "(" else f"{{{body}}}"}\n' for key, body in bodies.items())
-        + "}\n"
-    )
-
-
-def selecting(**choices):
-    return (
-        "variants = {\n"
-        + "".join(f'string {k} = "{v}"\n' for k, v in choices.items())
-        + f"}}\nprepend variantSets = {list(choices)}"
-    )
-
-
-def over(name, *body):
-    return f'\nover "{name}" {{\n' + "\n".join(body) + "\n}\n"
 
 
 def anchored(body0):
@@ -101,6 +86,23 @@ ASSETS = {
     "on a scope": [xform("Asset", prim("Scope", "S"), body(), body("Other"), anchored("/Asset/S"))],
     "on a plain xform": [xform("Asset", xform("X"), body(), anchored("/Asset/X"))],
     "joint outside the asset": [xform("Asset", body()), anchored(None)],
+    "part reused by an internal reference": [
+        xform("Asset", xform("Leg", LOW), xform("Group", ops(rotateZ=90), prim("", "Leg2", meta=LEG)))
+    ],
+    "part reused beside itself": [xform("Asset", xform("Leg", ops(translate=(1, 0, 0)), LOW), xform("Leg2", meta=LEG))],
+    "part inherited": [xform("Asset", xform("Leg", LOW), xform("G", xform("Leg2", meta="inherits = </Asset/Leg>")))],
+    "hidden and proxy copies": [
+        xform(
+            "Asset",
+            xform("Leg", LOW),
+            xform("Proxy", 'uniform token purpose = "proxy"', prim("", "Leg2", meta=LEG)),
+            xform("Guide", 'uniform token purpose = "guide"', prim("", "Leg3", meta=LEG)),
+        )
+    ],
+    "scope that is instanced": [
+        xform("Asset", prim("Scope", "Leg", LOW), xform("G", prim("", "Leg2", meta=f"instanceable = true\n{LEG}")))
+    ],
+    "scope with ops that do nothing": [xform("Asset", prim("Scope", "S", ops(translate=(9, 9, 9)), LOW))],
     "variants that place a part": [
         xform(
             "Asset",
@@ -371,8 +373,8 @@ def test_a_refusal_names_the_cause_and_changes_nothing(prims, cause, tmp_path):
 
 
 def test_a_wrong_plan_is_caught_by_measuring_again(tmp_path, monkeypatch):
-    monkeypatch.setattr(MovePlanner, "_joints", lambda self: [])
-    with pytest.raises(FixError, match="joint /Asset/ToWorld would end"):
+    monkeypatch.setattr(moves._Planner, "move_connectors", lambda self: None)
+    with pytest.raises(FixError, match=r"/Asset/ToWorld\.physics:localPos0 would end"):
         fix(CASES / "flat_arm_with_joints.usda", out=tmp_path / "a.usda")
     assert not list(tmp_path.iterdir())
 
@@ -405,12 +407,11 @@ def test_over_a_folder_what_is_meant_is_left_alone_unless_told(tmp_path):
         "mug_floating",
         "wheel_on_axle",
     }
-    assert {path.stem for path in SAMPLES.glob("*.usda")} - {
-        path.stem for path in (tmp_path / "some").iterdir()
-    } == spared
+    manifest = json.loads((tmp_path / "some" / "pivot-fixes.json").read_text())["assets"]
+    assert {entry["path"].removesuffix(".usda") for entry in manifest if entry["status"] == "left_alone"} == spared
     assert said.count("Left alone") == len(spared) and "declared as keep" in said and "articulated" in said
     run("fix", folder, "--out", tmp_path / "all", "--all")
-    passed = {path.stem for path in (tmp_path / "all").iterdir() if validate(path).score >= 0.9}
+    passed = {path.stem for path in (tmp_path / "all").glob("*.usda") if validate(path).score >= 0.9}
     assert passed == {path.stem for path in SAMPLES.glob("*.usda")} - {"mug_floating"}
     assert (
         Sdf.Layer.FindOrOpen(str(folder / "chair_sunk.usda")).ExportToString()

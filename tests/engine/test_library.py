@@ -13,7 +13,7 @@ import pytest
 
 import inputs
 from asset.pivot.validator import Settings, export_report, validate, validate_library
-from builders import CASES, COMMAND, ROOT, SAMPLES, box, by_name, prim, read_report, run, write, write_asset, xform
+from builders import CASES, COMMAND, ROOT, SAMPLES, box, by_name, ops, prim, read_report, run, write, write_asset, xform
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="relies on fork and on memory limits")
 FLOATING = (0, 0, 1), (1, 1, 2)
@@ -98,7 +98,7 @@ def test_a_second_run_redoes_only_what_changed(tmp_path):
     journal = folder / "out" / ".results.jsonl"
     journal.write_text(journal.read_text()[:-50])
     assert "run: 2." in score(folder, "--meters-per-unit", 2)[1]
-    journal.write_text(journal.read_text().replace('["0.', '["9.', 1))
+    journal.write_text("another release" + journal.read_text())
     assert "Unchanged" not in score(folder, "--meters-per-unit", 2)[1]
 
 
@@ -240,3 +240,14 @@ def test_a_closed_pipe_does_not_turn_a_failure_into_success(tmp_path):
     process = subprocess.Popen(command, stdout=subprocess.PIPE, env={**os.environ, "PYTHONUNBUFFERED": ""})
     process.stdout.close()
     assert process.wait(60) == 1
+
+
+def test_the_printed_fix_command_repeats_how_the_asset_was_measured(tmp_path):
+    part = xform("Part", ops(translate=(5, 0, 0)), box("B", *FLOATING))
+    write_asset(tmp_path / "a.usda", box(), part, header="")
+    flags = ["--prim", "/Asset/Part", "--up-axis", "Z", "--meters-per-unit", "2"]
+    said = run("validate", "a.usda", "--no-video", *flags, cwd=tmp_path).stdout
+    run(*said.partition("pivot-validator ")[2].splitlines()[0].split(), cwd=tmp_path)
+    fixed = validate(tmp_path / "a_fixed.usda", Settings(up_axis="Z", meters_per_unit=2), prim="/Asset/Part")
+    assert fixed.bounds_m == ((-1, -1, 0), (1, 1, 2))
+    assert "--meters-per-unit 2" in said

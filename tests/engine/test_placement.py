@@ -9,7 +9,7 @@ from pxr import Gf, Usd, UsdGeom
 
 import oracle
 from asset.pivot.validator import AssetError, SettingsError, placement, validate
-from asset.pivot.validator.model.asset_report import Bounds
+from asset.pivot.validator.model.measures import Bounds
 from builders import CASES, SAMPLES, orange, read_report, red, run
 
 

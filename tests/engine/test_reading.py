@@ -202,3 +202,22 @@ def test_console_warnings_become_findings(tmp_path, capfd):
     report = validate(tmp_path / "a.usda")
     assert codes(report) == {"usd_warning"}
     assert capfd.readouterr().err == ""
+
+
+RARER_FINDINGS = {
+    "composition_error": box(meta="references = </Shape> (scale = 0)"),
+    "usd_warning": box() + xform("Odd", 'uniform token[] xformOpOrder = ["xformOp:translate"]'),
+    "prototype_outside": box() + instancer("I", [(0, 0, 0)], "</Shape>"),
+    "unmeasured_geometry": box() + prim("Volume", "Smoke"),
+}
+
+
+@pytest.mark.parametrize("code", RARER_FINDINGS)
+def test_the_rarer_findings(code, tmp_path):
+    assert codes(validate(write(tmp_path / "a.usda", xform("Asset", RARER_FINDINGS[code]), box("Shape")))) == {code}
+
+
+def test_an_unknown_intent_is_reported_and_ignored(tmp_path):
+    meta = 'customData = {dictionary pivotValidator = {string intent = "swing"}}'
+    report = validate(write_asset(tmp_path / "a.usda", box(), meta=meta))
+    assert (codes(report), report.origin.declared) == ({"intent_unknown"}, None)

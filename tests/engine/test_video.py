@@ -9,14 +9,13 @@ from asset.pivot.validator import CaptureError, Settings, SettingsError, save_sc
 from asset.pivot.validator.render.cpu import CpuRenderer
 from asset.pivot.validator.render.filming import Filming
 from asset.pivot.validator.render.shots import plan_shots
-from asset.pivot.validator.workflows.validating import measure
-from builders import CASES, SAMPLES, box, codes, instancer, orange, prim, red, video_frames, write_asset
+from builders import CASES, SAMPLES, box, codes, instancer, measure, orange, prim, red, video_frames, write_asset
 
 PICTURE = slice(34, -34)  # between the caption bars
 
 
 def filming_of(path):
-    _, asset, report = measure(path, Settings(), None)
+    asset, report = measure(path)
     return Filming(asset.geometry, report, plan_shots(asset.geometry, report, Settings())[:2])
 
 

@@ -191,6 +191,9 @@ def test_a_step_that_fails_at_any_point_keeps_the_score(fault, kit, monkeypatch)
         kit.session.host.end_preview()
         assert (kit.session.report.score, codes(kit.session.report)) == (0.3, {"no_video"})
         assert kit.state() == before
+    assert all("ZeroDivisionError" in line and "Traceback" in line for line in kit.log)
+    assert len(kit.log) == (8 if fault == "raises" else 0)
+    kit.log.clear()
 
 
 def frozen(kit):
@@ -275,6 +278,65 @@ def test_fix_is_one_undoable_step(kit, tmp_path):
     assert layer.ExportToString() == fixed
 
 
+def test_a_result_goes_stale_with_undo_and_is_then_neither_shown_nor_exported(kit, tmp_path):
+    open_file(kit, shutil.copy(CASES / "floating.usda", tmp_path))
+    kit.session.settings, controls = QUICK, kit.user.panel.controls
+    kit.user.click("validate")
+    kit.user.click("fix")
+    kit.user.click("export")
+    assert controls["score"].text == "0.90" and not kit.session.is_stale
+    kit.history.undo()
+    kit.dialog("report", str(tmp_path), ".json")
+    kit.user.idle()
+    assert (controls["score"].text, controls["verdict"].text) == ("-", "Out of date")
+    assert not (controls["export"].enabled or controls["fix"].enabled or (tmp_path / "report.json").exists())
+    assert "floating.usda has changed" in kit.session.notice
+
+
+EDITS = {
+    "a value below it": (lambda stage: stage.GetAttributeAtPath("/Asset/Lid.xformOp:translate").Set((0, 0, 0)), True),
+    "a new child": (lambda stage: stage.DefinePrim("/Asset/Lid/Knob", "Cube"), True),
+    "its parent moves": (lambda stage: UsdGeom.Xformable.Get(stage, "/Asset").AddScaleOp().Set((2, 2, 2)), True),
+    "the units": (lambda stage: UsdGeom.SetStageMetersPerUnit(stage, 1), True),
+    "its sibling": (lambda stage: stage.RemovePrim("/Asset/Body"), False),
+    "another prim": (lambda stage: stage.DefinePrim("/Things/New", "Cube"), False),
+    "Kit's notes at a save": (lambda stage: setattr(stage.GetRootLayer(), "customLayerData", {"camera": 1}), False),
+}
+
+
+@pytest.mark.parametrize(("edit", "is_stale"), EDITS.values(), ids=EDITS)
+def test_a_result_goes_stale_on_an_edit_to_its_prim_and_on_no_other(edit, is_stale, kit):
+    kit.user.draws, kit.session.settings = False, QUICK
+    kit.session.start(kit.session.validate("/Asset/Lid"))
+    kit.settle()
+    kit.session.host.end_preview()
+    assert not kit.session.is_stale
+    edit(kit.context.stage)
+    assert kit.session.is_stale == is_stale
+
+
+def test_a_result_names_its_prim_and_a_fix_never_changes_another_than_the_selected(kit):
+    kit.session.makes_videos, layer = False, kit.context.stage.GetRootLayer()
+    kit.user.click("selected")
+    kit.user.click("validate")
+    assert kit.user.panel.controls["subject"].text == "/Asset/Lid"
+    original, kit.context.selected = layer.ExportToString(), ["/Asset/Body"]
+    kit.user.click("fix")
+    assert "for /Asset/Lid, and /Asset/Body is selected" in kit.session.notice and layer.ExportToString() == original
+    kit.context.selected = ["/Asset/Lid"]
+    kit.user.click("fix")
+    assert "Moved the geometry of /Asset/Lid" in kit.session.notice
+
+
+def test_an_audit_is_not_exported_after_the_scene_changed(kit, tmp_path):
+    kit.user.click("audit")
+    kit.context.stage.RemovePrim("/Things")
+    kit.user.click("export_audit")
+    kit.dialog("audit", str(tmp_path), ".json")
+    kit.user.idle()
+    assert "The scene has changed" in kit.session.notice and not (tmp_path / "audit.json").exists()
+
+
 def test_a_locked_layer_or_a_stronger_session_opinion_refuses_the_fix(kit):
     kit.session.makes_videos, layer = False, kit.context.stage.GetRootLayer()
     original = layer.ExportToString()
@@ -282,6 +344,7 @@ def test_a_locked_layer_or_a_stronger_session_opinion_refuses_the_fix(kit):
     kit.user.click("fix")
     assert kit.session.is_notice_bad
     kit.context.stage.GetSessionLayer().Clear()
+    kit.user.click("validate")
     layer.SetPermissionToEdit(False)
     kit.user.click("fix")
     assert "locked" in kit.session.notice
@@ -354,7 +417,7 @@ def test_opening_a_row_never_drops_unsaved_work(kit):
 def test_a_click_on_an_audit_finding_selects_its_prim(kit):
     kit.user.click("audit")
     kit.user.click("audit:0")
-    assert kit.context.selected == [kit.session.audit["findings"][0]["prim"]]
+    assert kit.context.selected == [kit.session.audit.findings[0].prim]
 
 
 def test_from_the_script_editor(kit, tmp_path):

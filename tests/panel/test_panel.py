@@ -96,7 +96,7 @@ def test_preview_fix_undo_and_save(user, tmp_path):
     original = (SAMPLES / "chair_sunk.usda").read_text()
     user.click("validate")
     user.click("preview_fix")
-    message, picture = user.session.fix_preview
+    message, picture = user.session.result.fix_preview
     before, after = np.hsplit(picture.astype(int), 2)
     assert "0.20 -> 0.90" in message and red(before).sum() > 100 and red(after).sum() == 0
     user.click("fix")
@@ -150,10 +150,20 @@ def test_a_file_that_changed_on_disk_and_a_bad_one(user):
     assert "the file is empty" in user.session.report.message
 
 
+def test_a_result_is_not_acted_on_after_its_file_changed(user):
+    user.session.makes_videos = False
+    user.click("validate")
+    shutil.copy(SAMPLES / "chair.usda", user.path)
+    user.session.start(user.session.fix("top"))
+    user.idle()
+    assert "has changed" in user.session.notice and user.panel.controls["verdict"].text == "Out of date"
+    assert not user.session.host.has_edits
+
+
 def test_run_a_folder_and_open_a_row(user):
     user.click("folder")
     user.choose_path(SAMPLES)
-    assert user.session.library["summary"]["total"] == 13
+    assert len(user.session.library.assets) == 13
     user.click("asset:mug_floating.usda")
     assert user.session.report.path.endswith("mug_floating.usda") and user.session.clips
 
@@ -162,7 +172,7 @@ def test_audit_a_scene_and_export_it(user, tmp_path):
     planted = inputs.warehouse(tmp_path, 40)
     open_asset(user, tmp_path / "warehouse.usdc")
     user.click("audit")
-    assert len(user.session.audit["findings"]) == len(planted)
+    assert len(user.session.audit.findings) == len(planted)
     user.click("export_audit")
     user.click("choose")
     assert (tmp_path / "audit.json").exists() and (tmp_path / "occupancy.png").exists()

@@ -1,14 +1,18 @@
 """report.html in a real browser, opened as a file."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
 import inputs
 import needs
 from asset.pivot.validator import Settings
-from asset.pivot.validator.report.document import build_report, write_report
-from builders import SAMPLES, read_report, run
+from asset.pivot.validator.core.outputs import OutputGuard
+from asset.pivot.validator.model.library_report import LibraryReport
+from asset.pivot.validator.report.json_file import load_report
+from asset.pivot.validator.report.writing import write_report
+from builders import SAMPLES, run
 
 AWKWARD = "<img src=x onerror=alert(1)> #1 $(id).usda"
 
@@ -72,11 +76,9 @@ def test_a_row_plays_its_videos_and_gives_a_command_that_works(page, out):
 
 
 def test_ten_thousand_assets_are_drawn_a_batch_at_a_time(page, out, tmp_path):
-    entry = read_report(out)["assets"][-1]
-    write_report(
-        build_report([{**entry, "path": f"prop{n}.usda", "thumbnail": None} for n in range(10_000)], Settings()),
-        tmp_path,
-    )
+    report = load_report(out / "report.json").assets[-1]
+    reports = tuple(replace(report, path=f"prop{n}.usda", thumbnail=None) for n in range(10_000))
+    write_report(LibraryReport(reports, Settings()), tmp_path, "report", OutputGuard())
     page.goto((tmp_path / "report.html").as_uri())
     page.click("#more")
     assert page.inner_text("#count") == "Showing 200 of 10000."

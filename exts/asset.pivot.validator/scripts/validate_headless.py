@@ -25,7 +25,9 @@ async def main(argv: list[str]) -> None:
         paths += find_files([path for path in arguments.paths if path not in paths], settings)
         reports = await validate_files(paths, arguments.out, settings)
         code = 0 if reports and all(report.status != "error" for report in reports) else 2
-    except (Exception, SystemExit) as error:  # Kit must quit, whatever happened
+    except SystemExit:
+        pass  # argparse has said what is wrong
+    except Exception as error:  # Kit must quit, whatever happened
         print(describe(error), file=sys.stderr)
     omni.kit.app.get_app().post_quit(code)
 

@@ -13,30 +13,64 @@ from .core.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from .core.settings import Settings, Zone
-    from .model.asset_report import AssetReport, Check, Finding
-    from .report.document import export_report
+    from .model.asset_report import AssetReport, Check
+    from .model.audit_report import AuditReport
+    from .model.findings import Code, Finding
+    from .model.fix_result import FixResult
+    from .model.library_report import LibraryReport
+    from .report.json_file import load_report
     from .workflows.auditing import audit
-    from .workflows.fixing import FixResult, declare_intent, fix
-    from .workflows.library import LibraryRun, validate_library
+    from .workflows.fixing import declare_intent, fix
+    from .workflows.folder_fix import fix_folder
+    from .workflows.library import LibraryRun, export_report, validate_library
     from .workflows.lining_up import line_up
     from .workflows.validating import save_scratch_stage, validate
 
 _HOMES = {
     ".workflows.auditing": ("audit",),
-    ".workflows.library": ("LibraryRun", "validate_library"),
-    ".workflows.fixing": ("FixResult", "declare_intent", "fix"),
+    ".workflows.library": ("LibraryRun", "export_report", "validate_library"),
+    ".workflows.fixing": ("declare_intent", "fix"),
+    ".workflows.folder_fix": ("fix_folder",),
     ".workflows.lining_up": ("line_up",),
-    ".report.document": ("export_report",),
-    ".model.asset_report": ("AssetReport", "Check", "Finding"),
+    ".report.json_file": ("load_report",),
+    ".model.asset_report": ("AssetReport", "Check"),
+    ".model.audit_report": ("AuditReport",),
+    ".model.findings": ("Code", "Finding"),
+    ".model.fix_result": ("FixResult",),
+    ".model.library_report": ("LibraryReport",),
     ".core.settings": ("Settings", "Zone"),
     ".workflows.validating": ("save_scratch_stage", "validate"),
 }
 
 __all__ = [
-    "AssetError", "AssetReport", "CaptureError", "Check", "Finding", "FixError", "FixResult", "LibraryRun",
-    "OutputError", "PivotError", "Settings", "SettingsError", "Zone", "__version__", "audit", "declare_intent",
-    "export_report", "fix", "line_up", "save_scratch_stage", "validate", "validate_library",
-]  # fmt: skip
+    "AssetError",
+    "AssetReport",
+    "AuditReport",
+    "CaptureError",
+    "Check",
+    "Code",
+    "Finding",
+    "FixError",
+    "FixResult",
+    "LibraryReport",
+    "LibraryRun",
+    "OutputError",
+    "PivotError",
+    "Settings",
+    "SettingsError",
+    "Zone",
+    "__version__",
+    "audit",
+    "declare_intent",
+    "export_report",
+    "fix",
+    "fix_folder",
+    "line_up",
+    "load_report",
+    "save_scratch_stage",
+    "validate",
+    "validate_library",
+]
 
 
 def __getattr__(name: str) -> Any:

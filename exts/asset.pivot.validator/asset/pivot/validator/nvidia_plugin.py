@@ -5,29 +5,30 @@ from __future__ import annotations
 from pxr import Usd
 from usd_validation_nvidia import BaseRuleChecker, CategoryRuleRegistry, Suggestion, register_rule
 
+from .model.asset_report import Reason, Status
+
 
 class AssetPivotChecker(BaseRuleChecker):
     """An asset placed by its origin neither floats nor sinks, unless that origin is declared and confirmed."""
 
     def CheckStage(self, stage: Usd.Stage) -> None:
-        from .report.entries import is_intended
         from .workflows.validating import validate
 
         report = validate(stage)
         root = stage.GetDefaultPrim() or stage
-        if report.status == "error":
+        if report.status == Status.ERROR:
             self._AddError(message=report.message, at=root)
-        elif report.reason == "below_threshold" and not is_intended(report.to_dict()):
+        elif report.reason == Reason.BELOW_THRESHOLD and not report.is_intended:
             if not (report.origin.declared or report.origin.looks_meant):
                 self._AddFailedCheck(message=report.message, at=root, suggestion=_suggestion(stage))
             else:  # --fix applies every suggestion unasked, and this origin looks meant
                 self._AddWarning(message=report.message, at=root)
-        elif report.reason == "incomplete":
+        elif report.reason == Reason.INCOMPLETE:
             self._AddFailedCheck(message=report.message, at=root)
-        elif report.reason == "not_visible":
+        elif report.reason == Reason.NOT_VISIBLE:
             self._AddInfo(message=report.message, at=root)
         for finding in report.findings:
-            add = self._AddInfo if finding.severity == "info" else self._AddWarning
+            add = self._AddWarning if finding.needs_attention else self._AddInfo
             add(message=finding.message, at=(finding.prim and stage.GetPrimAtPath(finding.prim)) or root)
 
 

@@ -3,59 +3,88 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
+import zlib
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from importlib.util import find_spec
+from typing import NamedTuple
 
-from ..core.files import cannot_write, write_text
+from ..core.files import Stamp, cannot_write, stamp, write_text
 from ..core.version import VERSION
-from ..report.entries import media_of
-from .jobs import Job, Options, Outcome, stamp
+from ..model.asset_report import Reason
+from ..model.plain import from_plain, to_plain
+from .outcome import Outcome, RunOptions, have_changed
 
-_NAME = ".results.jsonl"
+log = logging.getLogger(__name__)
+
+JOURNAL_NAME = ".results.jsonl"
 _UNRELATED_SETTINGS = ("include", "exclude", "zones", "contact_tolerance_m", "time_limit_s", "memory_limit_gb")
+_OPENUSD_VARIABLES = ("PXR_", "USD")  # such as the search path
+
+
+class _Record(NamedTuple):
+    path: str
+    is_filmed: bool
+    outcome: Outcome
+    media_stamps: Mapping[str, Stamp]  # by name in the output folder
 
 
 class Journal:
-    def __init__(self, out: str, options: Options) -> None:
-        self._out, self._path = out, os.path.join(out, _NAME)
-        settings = {key: value for key, value in options.settings.to_dict().items() if key not in _UNRELATED_SETTINGS}
-        header = json.dumps([VERSION, os.getcwd(), settings, *options[2:]])
-        self._records: dict[str, tuple[bool, Outcome]] = {}
+    """It travels with the report, so it names files from the working folder, and the run only by a digest."""
+
+    def __init__(self, out: str, options: RunOptions) -> None:
+        self._out = out
+        self._path = os.path.join(out, JOURNAL_NAME)
+        self._records: dict[str, _Record] = {}
+        header = _run_digest(options)
         lines: dict[str, str] = {}
         with suppress(OSError), open(self._path, encoding="ascii", errors="replace") as file:
             for line in file if file.readline().strip() == header else ():
                 with suppress(ValueError, TypeError):  # a kill can tear the last line
-                    path, video, outcome = json.loads(line)
-                    self._records[path], lines[path] = (video, outcome), line.strip()
+                    record = from_plain(_Record, json.loads(line))
+                    self._records[record.path] = record
+                    lines[record.path] = line.strip()
         write_text(self._path, "".join(line + "\n" for line in [header, *lines.values()]))
         self._file = open(self._path, "ab", buffering=0)  # noqa: SIM115
 
-    def recall(self, job: Job) -> Outcome | None:
-        video, outcome = self._records.get(job.path, (False, None))
-        if outcome is None or video < job.video:
+    def recall(self, path: str, with_videos: bool) -> Outcome | None:
+        record = self._records.get(path)
+        if record is None or (with_videos and not record.is_filmed) or have_changed(record.outcome.stamps or {}):
             return None
-        if any(stamp(file) != then for file, then in (outcome["stamps"] or {}).items()):
+        outcome = record.outcome
+        if record.is_filmed and not with_videos:
+            if any(report.reason == Reason.NOT_VISIBLE and report.checks for report in outcome.reports):
+                return None  # the frames decided it
+            outcome = outcome._replace(reports=tuple(report.without_videos() for report in outcome.reports))
+        if any(record.media_stamps.get(name) != now for name, now in self._media_stamps(outcome).items()):
             return None
-        entries = outcome["entries"]
-        if video > job.video:  # the score serves, unless the frames decided it
-            if any(entry["reason"] == "not_visible" and entry["checks"] for entry in entries):
-                return None
-            entries = [_without_videos(entry) for entry in entries]
-        is_whole = all(os.path.isfile(os.path.join(self._out, file)) for entry in entries for file in media_of(entry))
-        return {**outcome, "entries": entries} if is_whole else None
+        log.debug("Reusing the result of %s", path)
+        return outcome
 
-    def keep(self, job: Job, outcome: Outcome) -> None:
-        if outcome["stamps"] is not None:
-            try:
-                self._file.write(json.dumps([job.path, job.video, outcome]).encode() + b"\n")
-            except OSError as error:
-                raise cannot_write(self._path, error) from error
+    def keep(self, path: str, with_videos: bool, outcome: Outcome) -> None:
+        if outcome.stamps is None:
+            return
+        record = _Record(path, with_videos, outcome, self._media_stamps(outcome))
+        try:
+            self._file.write(json.dumps(to_plain(record)).encode() + b"\n")
+        except OSError as error:
+            raise cannot_write(self._path, error) from error
 
     def close(self) -> None:
         self._file.close()
 
+    def _media_stamps(self, outcome: Outcome) -> dict[str, Stamp]:
+        return {name: stamp(os.path.join(self._out, name)) for report in outcome.reports for name in report.media}
 
-def _without_videos(entry: dict[str, Any]) -> dict[str, Any]:
-    cleared = {key: {**entry[key], "video": None} for key in ("origin", "chain")}
-    return {**entry, **cleared, "videos": dict.fromkeys(entry["videos"]), "thumbnail": None}
+
+def _run_digest(options: RunOptions) -> str:
+    """Of all that a result depends on besides its own files."""
+    settings = {key: value for key, value in options.settings.to_dict().items() if key not in _UNRELATED_SETTINGS}
+    variables = sorted(item for item in os.environ.items() if item[0].startswith(_OPENUSD_VARIABLES))
+    openusd = find_spec("pxr")
+    installs = [stamp(__file__), openusd and openusd.origin and stamp(openusd.origin)]
+    flags = [options.prim, options.variant_set, options.sweep_link, options.save_stage]
+    described = json.dumps([VERSION, installs, os.getcwd(), variables, settings, flags]).encode()
+    return f"{zlib.crc32(described):08x}{zlib.adler32(described):08x}"

@@ -10,8 +10,10 @@ import numpy as np
 from ..core.names import nearest
 from ..core.phrases import count, length
 from ..geometry.assembly import Assembly
-from ..model.asset_report import Chain, Finding, Link, as_point
-from ..model.rig import Joint, Node
+from ..model.asset_report import Chain, ChainStatus, Link
+from ..model.findings import Code, Finding
+from ..model.measures import as_point
+from ..model.rig import Joint, JointKind, Node
 from .hierarchy import judge_hierarchy
 
 _FRAME_GAP = 0.002  # of the asset's largest side
@@ -27,11 +29,11 @@ def check_chain(
         links, loops = _links_of_joints(joints)
         evidence = f"{count(len(joints), 'physics joint')} hold {count(len(links), 'link')}, so any hierarchy works."
         evidence += f" They close {count(loops, 'loop')}." if loops else ""
-        return Chain("pass", evidence, _in_tree_order(links)), findings
+        return Chain(ChainStatus.PASS, evidence, _in_tree_order(links)), findings
     links, evidence, findings = judge_hierarchy(nodes, geometry) if nodes else ([], "", [])
     if not links:
         return Chain(), []
-    return Chain("warn" if findings else "pass", evidence, _in_tree_order(links)), findings
+    return Chain(ChainStatus.WARN if findings else ChainStatus.PASS, evidence, _in_tree_order(links)), findings
 
 
 def links_following(link: Link, chain: Chain) -> list[str]:
@@ -95,14 +97,19 @@ def _frame_mismatch(joint: Joint, size_m: float) -> Finding | None:
     if not any(joint.locked):
         return None
     first, second = joint.frames[:, :3, :3]
-    gap_m = float(np.linalg.norm(first @ (joint.frames[1, 3, :3] - joint.frames[0, 3, :3]) * joint.locked))
-    cosine = {
-        "Revolute": first[joint.axis] @ second[joint.axis],
-        "Fixed": ((first * second).sum() - 1) / 2,
-        "Prismatic": ((first * second).sum() - 1) / 2,
-    }.get(joint.kind, 1.0)
+    gap_in_joint = first @ (joint.frames[1, 3, :3] - joint.frames[0, 3, :3])
+    gap_m = float(np.linalg.norm(gap_in_joint * joint.locked))
+    if joint.kind == JointKind.REVOLUTE:
+        cosine = first[joint.axis] @ second[joint.axis]
+    elif joint.kind in (JointKind.FIXED, JointKind.PRISMATIC):
+        cosine = ((first * second).sum() - 1) / 2
+    else:
+        cosine = 1.0
     twist_deg = float(np.degrees(np.arccos(np.clip(cosine, -1, 1))))
-    faults = [f"{length(gap_m)} apart"] * (gap_m > _FRAME_GAP * size_m)
-    faults += [f"turned {twist_deg:.0f}° from each other"] * (twist_deg > _FRAME_TWIST_DEG)
+    faults = []
+    if gap_m > _FRAME_GAP * size_m:
+        faults.append(f"{length(gap_m)} apart")
+    if twist_deg > _FRAME_TWIST_DEG:
+        faults.append(f"turned {twist_deg:.0f}° from each other")
     message = f"Its two frames are {' and '.join(faults)}, so its bodies will snap together when physics starts."
-    return Finding("joint_frames_disagree", "warning", joint.prim, message) if faults else None
+    return Code.JOINT_FRAMES_DISAGREE.at(joint.prim, message) if faults else None

@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.enums import Intent
 from ..core.names import leaf, words
 from ..core.phrases import length
 from ..geometry.assembly import Assembly
 from ..geometry.transforms import AXES, Array, box_of, unit
-from ..model.asset_report import Bounds, Origin, as_point
+from ..model.asset_report import Origin, OriginKind
+from ..model.measures import Bounds, as_point
 from ..model.rig import Joint
-from .targets import nearest_candidates
+from .targets import HeadedBox, nearest_candidates
 
 _NEAR = 0.10  # of a side: "at the centre", as in the score
 _ON = 0.03  # of a side: "on" a face or an edge
@@ -36,7 +38,7 @@ class _Match(NamedTuple):
 
 
 def classify_origin(
-    geometry: Assembly, bounds_m: Bounds, joints: Sequence[Joint] = (), name: str = "", declared: str | None = None
+    geometry: Assembly, bounds_m: Bounds, joints: Sequence[Joint] = (), name: str = "", declared: Intent | None = None
 ) -> Origin:
     """Classify the origin. A declared intent or a name only chooses among the kinds that the geometry supports."""
     form = _Form(geometry, bounds_m, joints)
@@ -49,7 +51,7 @@ def classify_origin(
     hints = {kind: word for word in words(name) for kind, known in _HINTS.items() if word in known}
     order = [kind for kind in dict.fromkeys([declared, "base", *hints, *tests]) if kind in tests]
     kind, match = next(((kind, found) for kind in order if (found := tests[kind]())), ("arbitrary", None))
-    candidates = nearest_candidates(bounds_m)
+    candidates = nearest_candidates(HeadedBox(bounds_m))
     if match is None:
         closest = min(candidates, key=lambda candidate: candidate.distance_m)
         evidence = (
@@ -59,7 +61,9 @@ def classify_origin(
     else:
         evidence = f"The origin is {match.evidence}." + (f' The name "{hints[kind]}" agrees.' if kind in hints else "")
     axis = as_point(_upward(match.axis)) if match and match.axis is not None else None
-    return Origin(kind, evidence, axis, declared, declared in (kind, "keep") if declared else None, candidates)
+    return Origin(
+        OriginKind(kind), evidence, axis, declared, declared in (kind, "keep") if declared else None, candidates
+    )
 
 
 class _Form:

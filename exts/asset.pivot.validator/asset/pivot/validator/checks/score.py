@@ -12,9 +12,11 @@ from ..core.phrases import length
 from ..core.settings import Settings
 from ..geometry.shapes import Shape
 from ..geometry.transforms import BOX_DIRECTIONS, Array
-from ..model.asset_report import CHECK_WEIGHTS, Bounds, Check, as_point, tidy
+from ..model.asset_report import CHECK_WEIGHTS, Check
+from ..model.measures import Bounds, as_bounds, tidy
 
 SLACK = 1e-6  # of the largest side, on every limit
+_SHARE_WORTH_TELLING = 0.005  # of the height
 
 
 class Score(NamedTuple):
@@ -22,12 +24,6 @@ class Score(NamedTuple):
     passed: bool
     bounds_m: Bounds
     checks: dict[str, Check]
-
-    @property
-    def faults(self) -> list[Check]:
-        """The failed checks worth telling first: tilt and spin only follow from the other two."""
-        failed = [self.checks[name] for name in ("base", "centered") if not self.checks[name].passed]
-        return failed if failed or self.passed else [check for check in self.checks.values() if not check.passed]
 
 
 def tilt_angles_deg(settings: Settings) -> Array:
@@ -42,73 +38,102 @@ def score(geometry: Shape, settings: Settings) -> Score:
     """Score geometry whose pivot is at the origin."""
     directions, turns = _probes(settings.tilt_degrees, settings.tilt_steps, settings.spin_steps)
     reach = geometry.reach(directions)
-    low, high = (-reach[:3]).tolist(), reach[3:6].tolist()
-    sides = [b - a for a, b in zip(low, high)]
-    height, width, slack = sides[2], max(sides[:2]), SLACK * max(sides)
-    x, y = (low[0] + high[0]) / 2, (low[1] + high[1]) / 2
-    orbit = np.array([[x, y], [y, -x]]) @ turns
+    low = (-reach[:3]).tolist()
+    high = reach[3:6].tolist()
+    sides_m = [top - bottom for bottom, top in zip(low, high)]
+    height_m = sides_m[2]
+    width_m = max(sides_m[:2])
+    slack_m = SLACK * max(sides_m)
+    x_m = (low[0] + high[0]) / 2
+    y_m = (low[1] + high[1]) / 2
+
+    depths_m = reach[6:]
+    depths_about_base_m = depths_m - directions[6:] @ (x_m, y_m, low[2])
+    orbit = np.array([[x_m, y_m], [y_m, -x_m]]) @ turns
+    orbit_m = float((orbit.max(axis=1) - orbit.min(axis=1)).max()) / 2
+    bounds_m = as_bounds((low, high))
     checks = {
-        "base": _base(-low[2], settings.base_tolerance * height, slack, height),
-        "centered": _centered(x, y, settings.centered_tolerance * width, slack),
-        "tilt": _tilt(
-            reach[6:], reach[6:] - directions[6:] @ (x, y, low[2]), settings.tilt_tolerance * height, slack, settings
-        ),
-        "spin": _spin(float((orbit.max(axis=1) - orbit.min(axis=1)).max()) / 2, settings.spin_tolerance * width, slack),
+        "base": _base(-low[2], settings.base_tolerance * height_m, slack_m, bounds_m),
+        "centered": _centered(x_m, y_m, settings.centered_tolerance * width_m, slack_m),
+        "tilt": _tilt(depths_m, depths_about_base_m, settings.tilt_tolerance * height_m, slack_m, settings),
+        "spin": _spin(orbit_m, settings.spin_tolerance * width_m, slack_m),
     }
     value = round(sum(CHECK_WEIGHTS[name] for name, check in checks.items() if check.passed), 2)
-    return Score(float(value), value >= settings.pass_threshold, Bounds(as_point(low), as_point(high)), checks)
+    return Score(float(value), value >= settings.pass_threshold, bounds_m, checks)
+
+
+def base_fact(pivot_height_m: float, bounds_m: Bounds) -> str:
+    """Whether the asset floats or sinks, in a sentence."""
+    sides_m = bounds_m.size
+    slack_m = SLACK * max(sides_m)
+    gap_m = abs(pivot_height_m)
+    if gap_m <= slack_m:
+        return "The asset stands on the ground."
+    is_worth_telling = sides_m[2] > slack_m and gap_m >= _SHARE_WORTH_TELLING * sides_m[2]
+    share = f", {gap_m / sides_m[2]:.0%} of its height" if is_worth_telling else ""
+    if pivot_height_m < 0:
+        return f"The asset floats {length(gap_m)} above the ground{share}."
+    return f"The asset sinks {length(gap_m)} into the ground{share}."
+
+
+def centered_fact(distance_m: float) -> str:
+    return f"The pivot is {length(distance_m)} off centre."
 
 
 @lru_cache(maxsize=8)
 def _probes(tilt_degrees: float, tilt_steps: int, spin_steps: int) -> tuple[Array, Array]:
     """Turning "down" the other way stands in for turning every point."""
     settings = Settings(tilt_degrees=tilt_degrees, tilt_steps=tilt_steps, spin_steps=spin_steps)
-    tilt, spin = np.radians(tilt_angles_deg(settings)), np.radians(spin_angles_deg(settings))
+    tilt = np.radians(tilt_angles_deg(settings))
+    spin = np.radians(spin_angles_deg(settings))
     downs = np.stack([0 * tilt, -np.sin(tilt), -np.cos(tilt)], axis=1)
     return np.vstack([BOX_DIRECTIONS, downs]), np.array([np.cos(spin), -np.sin(spin)])
 
 
-def _base(value: float, limit: float, slack: float, height: float) -> Check:
-    passed, gap = abs(value) <= limit + slack, length(abs(value))
-    share = f", {abs(value) / height:.0%} of its height" if height > slack and abs(value) >= 0.005 * height else ""
-    if abs(value) <= slack:
-        message = "The asset stands on the ground."
-    elif value < 0:
-        message = f"The asset floats {gap} above the ground{share}."
-    else:
-        message = f"The asset sinks {gap} into the ground{share}."
+def _base(pivot_height_m: float, limit_m: float, slack_m: float, bounds_m: Bounds) -> Check:
+    passed = abs(pivot_height_m) <= limit_m + slack_m
+    message = base_fact(pivot_height_m, bounds_m)
     if not passed:
-        message += f" Move the pivot {gap} {'up' if value < 0 else 'down'}, to its base."
-    return Check(passed, tidy(value), tidy(limit), message)
+        message += (
+            f" Move the pivot {length(abs(pivot_height_m))} {'up' if pivot_height_m < 0 else 'down'}, to its base."
+        )
+    return Check(passed, tidy(pivot_height_m), tidy(limit_m), message)
 
 
-def _centered(x: float, y: float, limit: float, slack: float) -> Check:
-    value = math.hypot(x, y)
-    passed = value <= limit + slack
-    message = "The pivot is centred." if value <= slack else f"The pivot is {length(value)} off centre."
+def _centered(x_m: float, y_m: float, limit_m: float, slack_m: float) -> Check:
+    distance_m = math.hypot(x_m, y_m)
+    passed = distance_m <= limit_m + slack_m
+    message = "The pivot is centred." if distance_m <= slack_m else centered_fact(distance_m)
     if not passed:
-        moves = [f"{length(step)} along {axis}" for axis, step in (("X", x), ("Y", y)) if abs(step) > value / 100]
+        steps = {"X": x_m, "Y": y_m}
+        moves = [f"{length(step)} along {axis}" for axis, step in steps.items() if abs(step) > distance_m / 100]
         message += f" Move it {' and '.join(moves)}."
-    return Check(passed, tidy(value), tidy(limit), message)
+    return Check(passed, tidy(distance_m), tidy(limit_m), message)
 
 
-def _tilt(depths: Array, ideal_depths: Array, limit: float, slack: float, settings: Settings) -> Check:
-    depths = np.maximum(depths, 0)
-    value, unavoidable = float(depths.max()), max(float(ideal_depths.max()), 0.0)
-    passed = value <= limit + slack
-    if value <= slack:
+def _tilt(depths_m: Array, depths_about_base_m: Array, limit_m: float, slack_m: float, settings: Settings) -> Check:
+    depths_m = np.maximum(depths_m, 0)
+    deepest_m = float(depths_m.max())
+    unavoidable_m = max(float(depths_about_base_m.max()), 0.0)
+    allowed_m = limit_m + slack_m
+    passed = deepest_m <= allowed_m
+    if deepest_m <= slack_m:
         message = "Tilted, it stays above the ground."
     else:
-        angle = settings.tilt_degrees * (2 * int(depths.argmax()) / (len(depths) - 1) - 1)
-        message = f"Tilted {angle:+.0f}°, it dips {length(value)} below the ground."
-    if not passed and unavoidable > limit + slack and value <= unavoidable + limit + slack:
-        message += f" This is the shape, not the pivot: it would dip {length(unavoidable)} about its bottom centre."
+        angle_deg = settings.tilt_degrees * (2 * int(depths_m.argmax()) / (len(depths_m) - 1) - 1)
+        message = f"Tilted {angle_deg:+.0f}°, it dips {length(deepest_m)} below the ground."
+    if not passed and unavoidable_m > allowed_m and deepest_m <= unavoidable_m + allowed_m:
+        message += f" This is the shape, not the pivot: it would dip {length(unavoidable_m)} about its bottom centre."
     elif not passed:
-        message += f" With the pivot at bottom centre it would dip {length(unavoidable)}."
-    return Check(passed, tidy(value), tidy(limit), message, tidy(unavoidable), tuple(depths.round(9).tolist()))
+        message += f" With the pivot at bottom centre it would dip {length(unavoidable_m)}."
+    return Check(
+        passed, tidy(deepest_m), tidy(limit_m), message, tidy(unavoidable_m), tuple(depths_m.round(9).tolist())
+    )
 
 
-def _spin(value: float, limit: float, slack: float) -> Check:
-    passed = value <= limit + slack
-    message = "It spins in place." if value <= slack else f"Spun, it orbits the pivot at {length(value)}."
-    return Check(passed, tidy(value), tidy(limit), message + ("" if passed else " Centre the pivot."))
+def _spin(orbit_m: float, limit_m: float, slack_m: float) -> Check:
+    passed = orbit_m <= limit_m + slack_m
+    message = "It spins in place." if orbit_m <= slack_m else f"Spun, it orbits the pivot at {length(orbit_m)}."
+    if not passed:
+        message += " Centre the pivot."
+    return Check(passed, tidy(orbit_m), tidy(limit_m), message)

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from ..core.errors import SettingsError
-from ..model.asset_report import Bounds, Candidate, Point, as_point, tidy
+from ..core.errors import SettingsError, expect
+from ..model.asset_report import Candidate
+from ..model.fix_result import Target
+from ..model.measures import Bounds, Point, as_point, tidy
 
 _SIDES = {"left": (0, 0), "right": (0, 1), "front": (1, 0), "back": (1, 1), "bottom": (2, 0), "top": (2, 1)}
 _OTHER_NAMES = {"base": "bottom", "center": "", "centre": ""}
@@ -15,11 +19,24 @@ TARGET_HELP = (
     "suggested, or a point in metres (0.1,0,-0.5)"
 )
 
-Target = str | Point
+
+class HeadedBox(NamedTuple):
+    """A box that is turned about Z, through the pivot."""
+
+    bounds_m: Bounds  # before it is turned
+    heading_deg: float = 0.0
+
+    def at(self, fractions: Sequence[float]) -> Point:
+        """The point that lies these fractions of the way along each side."""
+        x, y, z = (low + part * (high - low) for part, low, high in zip(fractions, *self.bounds_m))
+        cos = math.cos(math.radians(self.heading_deg))
+        sin = math.sin(math.radians(self.heading_deg))
+        return as_point((x * cos - y * sin, x * sin + y * cos, z))
 
 
 def parse_target(target: Target) -> Target:
     """A point, or a name known to `locate` in lower case."""
+    expect("to", target, str | Iterable, "a target's name or a point")
     parts = target.split(",") if isinstance(target, str) else target
     if isinstance(target, str) and len(parts) == 1:
         name = target.strip().lower().replace("_", "-")
@@ -35,21 +52,17 @@ def parse_target(target: Target) -> Target:
     return x, y, z
 
 
-def locate(name: str, bounds_m: Bounds) -> Point:
-    return _at(_fractions(name), bounds_m)
+def locate(name: str, box: HeadedBox) -> Point:
+    return box.at(_fractions(name))
 
 
-def nearest_candidates(bounds_m: Bounds, how_many: int = 3) -> tuple[Candidate, ...]:
+def nearest_candidates(box: HeadedBox, how_many: int = 3) -> tuple[Candidate, ...]:
     """The base, then the nearest other places that a pivot is commonly put."""
-    points = {name: _at(fractions, bounds_m) for name, fractions in _COMMON.items()}
+    points = {name: box.at(fractions) for name, fractions in _COMMON.items()}
     base = points.pop("base")
     others = sorted((item for item in points.items() if item[1] != base), key=lambda item: math.hypot(*item[1]))
     chosen = [("base", base), *others[: how_many - 1]]
     return tuple(Candidate(name, point, tidy(math.hypot(*point))) for name, point in chosen)
-
-
-def _at(fractions: list[float], bounds_m: Bounds) -> Point:
-    return as_point([low + part * (high - low) for part, low, high in zip(fractions, bounds_m.min, bounds_m.max)])
 
 
 def _fractions(name: str) -> list[float]:

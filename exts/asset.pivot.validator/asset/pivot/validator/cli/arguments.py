@@ -4,16 +4,25 @@ from __future__ import annotations
 
 import argparse
 from dataclasses import replace
+from typing import NoReturn
 
 from ..checks.targets import TARGET_HELP
-from ..core.settings import INTENTS, Settings
+from ..core.enums import INTENTS
+from ..core.phrases import printable
+from ..core.settings import Settings
 from ..core.version import VERSION
+from ..report.formats import FORMATS
 
 DEFAULT_OUT = "pivot-report"
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))
+
+
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="pivot-validator",
         description="Check, show and fix the pivot of USD assets.",
         epilog="Exit codes: 0 done; 1 something needs attention, under --strict; 2 a wrong call or an unusable file.",
@@ -24,6 +33,7 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, purpose: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
         sub.add_argument("--settings", metavar="FILE", help="a TOML settings file")
+        sub.add_argument("--verbose", action="store_true", help="log each step to standard error")
         sub.add_argument("--up-axis", metavar="Y|Z", help="override the file's upAxis")
         sub.add_argument("--meters-per-unit", type=float, metavar="M", help="override the file's metersPerUnit")
         return sub
@@ -67,11 +77,11 @@ def build_parser() -> argparse.ArgumentParser:
     validate.add_argument(
         "--save-stage", action="store_true", help="also save each scratch stage, to scrub in a viewer"
     )
-    validate.add_argument("--junit", metavar="FILE", help="also write JUnit XML")
-    validate.add_argument("--csv", metavar="FILE", help="also write CSV")
+    for format_ in FORMATS:
+        validate.add_argument(f"--{format_.flag}", metavar="FILE", help=f"also write {format_.title}")
     fix.add_argument("--to", default="base", metavar="TARGET", help=f"{TARGET_HELP} (default: base)")
     fix.add_argument("--dry-run", action="store_true", help="print the offset, and write nothing")
-    fix.add_argument("--all", action="store_true", help="in a folder, spare only confirmed intents")
+    fix.add_argument("--all", action="store_true", help="in a folder, move everything that is not declared")
     return parser
 
 

@@ -1,16 +1,20 @@
-"""What the commands print."""
+"""What the commands print. Every line goes through `say`, since it may hold a name that a user's file chose."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
 from typing import Any, TextIO
 
-from ..core import phrases
-from ..report.entries import Entry, fix_command, needs_attention, size_text, title, verdict, worst_first
+from ..core.phrases import count, printable, size
+from ..core.settings import Settings
+from ..model.asset_report import AssetReport, Reason, Status, worst_first
+from ..model.audit_report import AuditReport
+from ..model.fix_result import FixResult, FixStatus
+from ..model.library_report import LibraryReport
+from ..report.commands import fix_command
 
 _LISTED = 20
-_COLOURS = {"pass": 32, "skipped": 33, "error": 31}
+_COLOURS = {Status.PASS: 32, Status.SKIPPED: 33, Status.ERROR: 31}
 
 
 class ProgressBar:
@@ -32,58 +36,83 @@ class ProgressBar:
                 self._bar = None
 
 
-def print_report(report: Mapping[str, Any], stream: TextIO) -> None:
-    entries, summary = report["assets"], report["summary"]
-    if len(entries) == 1:
-        _print_asset(entries[0], report["settings"], stream)
+def say(line: str, stream: TextIO | None = None) -> None:
+    print(printable(line), file=stream or sys.stdout)
+
+
+def complain(problem: str) -> None:
+    say(f"pivot-validator: {problem}", sys.stderr)
+
+
+def print_report(report: LibraryReport, stream: TextIO) -> None:
+    assets = report.assets
+    if len(assets) == 1:
+        _print_asset(assets[0], report.settings, stream)
         return
-    listed = sorted(entries if len(entries) <= _LISTED else filter(needs_attention, entries), key=worst_first)
-    for entry in listed[:_LISTED]:
-        codes = dict.fromkeys(found["code"] for found in entry["findings"] if found["severity"] != "info")
-        print(_headline(entry, stream) + (f"  [{', '.join(codes)}]" if codes else ""), file=stream)
-        if entry["status"] != "pass":
-            print(" " * 23 + entry["message"].removeprefix(entry["path"] + ": "), file=stream)
+    listed = [asset for asset in assets if len(assets) <= _LISTED or asset.needs_attention]
+    for asset in sorted(listed, key=worst_first)[:_LISTED]:
+        codes = dict.fromkeys(finding.code for finding in asset.findings if finding.needs_attention)
+        _print_headline(asset, f"  [{', '.join(codes)}]" if codes else "", stream)
+        if asset.status != Status.PASS:
+            say(f"{'':<23}{asset.message}", stream)
     if len(listed) > _LISTED:
-        print(f"... and {len(listed) - _LISTED:,} more to look at.", file=stream)
-    counts = f"{summary['pass']:,} passed, {summary['skipped']:,} skipped, {phrases.count(summary['error'], 'error')}"
-    parts = f" {phrases.count(len(report['parts']), 'file')} left out as parts." if report["parts"] else ""
-    print(f"\n{phrases.count(len(entries), 'asset')}: {counts}.{parts}", file=stream)
+        say(f"... and {len(listed) - _LISTED:,} more to look at.", stream)
+    passed, skipped, errors = map(report.count, (Status.PASS, Status.SKIPPED, Status.ERROR))
+    summary = f"{count(len(assets), 'asset')}: {passed:,} passed, {skipped:,} skipped, {count(errors, 'error')}."
+    if report.included_files:
+        summary += f" {count(len(report.included_files), 'file')} left out as parts."
+    say("", stream)
+    say(summary, stream)
 
 
-def print_audit(audit: Mapping[str, Any], stream: TextIO) -> None:
-    for finding in audit["findings"][:_LISTED]:
-        print(f"{finding['code']:<14} {finding['prim'] or ''}\n{'':<14} {finding['message']}", file=stream)
-    if len(audit["findings"]) > _LISTED:
-        print(f"... and {len(audit['findings']) - _LISTED:,} more.", file=stream)
-    for group in audit["faulty_assets"][:_LISTED]:
-        print(f"\nOne pivot misplaces {phrases.count(len(group['prims']), 'object')}: {group['fix']}", file=stream)
-    totals = f"{phrases.count(len(audit['objects']), 'object')}, {phrases.count(len(audit['findings']), 'finding')}"
-    print(f"\n{totals}. {audit['occupancy']['message']}", file=stream)
+def print_audit(audit: AuditReport, stream: TextIO) -> None:
+    for finding in audit.findings[:_LISTED]:
+        say(f"{finding.code:<14} {finding.prim or ''}", stream)
+        say(f"{'':<14} {finding.message}", stream)
+    if len(audit.findings) > _LISTED:
+        say(f"... and {len(audit.findings) - _LISTED:,} more.", stream)
+    for faulty in audit.faulty_assets[:_LISTED]:
+        say("", stream)
+        say(f"One pivot misplaces {count(len(faulty.prims), 'object')}: {faulty.fix}", stream)
+    totals = f"{count(len(audit.objects), 'object')}, {count(len(audit.findings), 'finding')}"
+    say("", stream)
+    say(f"{totals}. {audit.occupancy.message}", stream)
 
 
-def _print_asset(entry: Entry, settings: Mapping[str, Any], stream: TextIO) -> None:
-    lines = [_headline(entry, stream)]
-    if entry["reason"] not in (None, "below_threshold"):
-        lines.append(f"  {entry['message']}")
-    for name, check in entry["checks"].items():
-        lines.append(f"  {name:<9}{'ok' if check['passed'] else 'no':<4}{check['message']}")
-    if entry["bounds_m"]:
-        lines.append(f"  {'size':<13}{size_text(entry)}")
-        lines.append(f"  {'origin':<13}{entry['origin']['evidence']}")
-    if entry["chain"]["links"]:
-        lines.append(f"  {'chain':<13}{entry['chain']['status']}: {entry['chain']['evidence']}")
-    for finding in entry["findings"]:
-        lines.append(
-            f"  {finding['severity']:<13}{finding['prim'] + ': ' if finding['prim'] else ''}{finding['message']}"
-        )
-    if fix := fix_command(entry, settings):
-        lines.append(f"  {'fix':<13}{fix}")
-    print("\n".join(lines), file=stream)
+def print_fix(result: FixResult) -> None:
+    if result.status == FixStatus.REFUSED:
+        complain(f"{result.before.path}: {result.message}")
+    else:
+        say(f"{result.before.path}: {result.message}{where_written(result.written, result.backup)}")
 
 
-def _headline(entry: Entry, stream: TextIO) -> str:
-    label = f"{verdict(entry):<16}"
+def where_written(written: str | None, backup: str | None) -> str:
+    return (f" Wrote {written}" if written else "") + (f" Backup: {backup}" if backup else "")
+
+
+def _print_asset(asset: AssetReport, settings: Settings, stream: TextIO) -> None:
+    def row(label: str, text: str) -> None:
+        say(f"  {label:<13}{text}", stream)
+
+    _print_headline(asset, "", stream)
+    if asset.reason not in (None, Reason.BELOW_THRESHOLD):
+        say(f"  {asset.message}", stream)
+    for name, check in asset.checks.items():
+        row(f"{name:<9}{'ok' if check.passed else 'no'}", check.message)
+    if asset.bounds_m:
+        row("size", size(asset.bounds_m.size))
+        row("origin", asset.origin.evidence)
+    if asset.chain.links:
+        row("chain", f"{asset.chain.status}: {asset.chain.evidence}")
+    for finding in asset.findings:
+        row(finding.severity, f"{finding.prim}: {finding.message}" if finding.prim else finding.message)
+    if command := fix_command(asset, settings):
+        row("fix", command)
+
+
+def _print_headline(asset: AssetReport, tail: str, stream: TextIO) -> None:
+    label = f"{asset.verdict:<16}"
     if stream.isatty():
-        label = f"\x1b[{_COLOURS[entry['status']]}m{label}\x1b[0m"
-    score = "    " if entry["score"] is None else f"{entry['score']:.2f}"
-    return f"{label} {score}  {title(entry)}"
+        label = f"\x1b[{_COLOURS[asset.status]}m{label}\x1b[0m"
+    score = "    " if asset.score is None else f"{asset.score:.2f}"
+    print(f"{label} {score}  {printable(asset.title)}{tail}", file=stream)

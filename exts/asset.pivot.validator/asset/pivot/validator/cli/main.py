@@ -2,140 +2,177 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from enum import IntEnum
 from typing import Any, NoReturn, TextIO
 
-from ..batch.processes import Lost, guarded
-from ..core.errors import PivotError, describe
-from ..core.files import write_text
+from ..batch.executors import choose_executor
+from ..batch.outcome import RunOptions
+from ..batch.tasks import Lost, Task, run_one
+from ..checks.targets import parse_target
+from ..core.errors import PivotError, SettingsError, describe
+from ..core.logs import log_to_stderr
+from ..core.paths import with_paths_like
 from ..core.settings import Settings
+from ..core.version import NAME, VERSION
+from ..model.asset_report import Status
+from ..model.audit_report import AuditStatus
+from ..model.fix_result import FixRequest, FixStatus
+from ..model.library_report import LibraryReport
+from ..report.formats import FORMATS
+from ..report.json_file import Report, to_json
+from ..workflows.library import run_library
 from .arguments import build_parser, settings_from
-from .console import ProgressBar, print_audit, print_report
+from .console import ProgressBar, complain, print_audit, print_fix, print_report, say, where_written
 
-OK, ATTENTION, ERROR, INTERRUPTED = 0, 1, 2, 130
+log = logging.getLogger(__name__)
+
+
+class Exit(IntEnum):
+    OK = 0
+    ATTENTION = 1
+    ERROR = 2
+    INTERRUPTED = 130
 
 
 def run() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our products are too small to gain from threads
-    code = main()
+    code = _main(build_parser().parse_args())
     with suppress(BrokenPipeError):  # as with `| head`; the verdict stands
         sys.stdout.flush()
     os._exit(code)  # everything is written; taking a large stage apart would only cost time
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
-    commands = {"validate": _validate, "fix": _edit, "declare": _edit, "lineup": _lineup, "audit": _audit}
+def _main(arguments: Namespace) -> Exit:
+    commands = {
+        "validate": _validate,
+        "fix": _fix,
+        "declare": _declare,
+        "lineup": _line_up,
+        "audit": _audit,
+        "panel": _panel,
+    }
+    log_to_stderr(arguments.verbose)
+    log.info("%s %s on Python %s", NAME, VERSION, sys.version.split()[0])
     try:
-        return commands.get(arguments.command, _panel)(arguments, settings_from(arguments))
-    except Exception as error:
-        print(f"pivot-validator: {describe(error)}", file=sys.stderr)
-        return ERROR
+        return commands[arguments.command](arguments, settings_from(arguments))
+    except BrokenPipeError:
+        return Exit.ERROR
+    except Exception as error:  # describe() logs the traceback of any that is not a user's mistake
+        complain(describe(error))
+        return Exit.ERROR
     except KeyboardInterrupt:
-        return INTERRUPTED
+        return Exit.INTERRUPTED
 
 
-def _validate(arguments: Namespace, settings: Settings) -> int:
-    from ..workflows.library import validate_library
-
-    result = validate_library(
-        arguments.paths,
-        settings,
-        out=arguments.out,
-        video=not arguments.no_video,
-        jobs=arguments.jobs,
-        prim=arguments.prim,
-        variant_set=arguments.variants,
-        sweep_link=arguments.sweep_link,
-        save_stage=arguments.save_stage,
-        scheduler=arguments.scheduler,
-        progress=ProgressBar(),
+def _validate(arguments: Namespace, settings: Settings) -> Exit:
+    options = RunOptions(
+        settings, arguments.out, arguments.prim, arguments.variants, arguments.sweep_link, arguments.save_stage
     )
-    if arguments.junit or arguments.csv:
-        from ..report.tables import to_csv, to_junit
-
-        for path, convert in ((arguments.junit, to_junit), (arguments.csv, to_csv)):
-            if path:
-                write_text(path, convert(result.report))
-    stream = _summary_stream(arguments, result.report)
-    print_report(result.report, stream)
-    if result.reused:
-        print(f"Unchanged since the last run: {result.reused:,}.", file=stream)
-    print(f"Report: {os.path.join(arguments.out, 'report.html')}", file=stream)
-    return _exit_code(result.report["summary"], arguments)
+    executor = choose_executor(settings, arguments.jobs, arguments.scheduler, may_fork=True)
+    more_formats = {format_: path for format_ in FORMATS if (path := getattr(arguments, format_.flag))}
+    run = run_library(arguments.paths, options, executor, not arguments.no_video, ProgressBar(), more_formats)
+    stream = _summary_stream(arguments, run.result)
+    print_report(run.result, stream)
+    if run.reused:
+        say(f"Unchanged since the last run: {run.reused:,}.", stream)
+    say(f"Report: {os.path.join(arguments.out, 'report.html')}", stream)
+    return _exit_code(run.result, arguments)
 
 
-def _edit(arguments: Namespace, settings: Settings) -> int:
-    from .editing import edit_files
+def _fix(arguments: Namespace, settings: Settings) -> Exit:
+    if not (arguments.out or arguments.in_place or arguments.dry_run):
+        raise SettingsError("Give --out, --dry-run or --in-place.")
+    request = FixRequest(settings, parse_target(arguments.to), arguments.prim)
+    if os.path.isdir(arguments.asset):
+        from ..workflows.folder_fix import FolderRequest, run_folder_fix
 
-    return OK if edit_files(arguments, settings) else ERROR
+        folder_request = FolderRequest(request, arguments.out, arguments.in_place, arguments.dry_run, arguments.all)
+        executor = choose_executor(settings, may_fork=True)
+        results = run_folder_fix(arguments.asset, folder_request, executor, ProgressBar())
+    else:
+        task = Task("workflows.fixing", "fix_file", (request, arguments.out, arguments.in_place, arguments.dry_run))
+        results = [_run_guarded(task, arguments.asset, settings)]
+    for result in results:
+        print_fix(result)
+    return Exit.ERROR if any(result.status == FixStatus.REFUSED for result in results) else Exit.OK
 
 
-def _lineup(arguments: Namespace, settings: Settings) -> int:
-    from ..workflows.lining_up import line_up
+def _declare(arguments: Namespace, settings: Settings) -> Exit:
+    if not (arguments.out or arguments.in_place):
+        raise SettingsError("Give --out or --in-place.")
+    intent = None if arguments.intent == "none" else arguments.intent
+    task = Task("workflows.fixing", "declare_and_validate", (intent, arguments.prim, arguments.out, settings))
+    report, backup = _run_guarded(task, arguments.asset, settings)
+    if intent is None:
+        outcome = "The intent is cleared."
+    elif not report.checks:
+        outcome = f"Declared {intent}, but it could not be checked. {report.message}"
+    elif report.origin.confirmed:
+        outcome = f"Declared {intent}. The geometry agrees."
+    else:
+        outcome = f"Declared {intent}. The geometry disagrees. {report.origin.evidence}"
+    say(f"{arguments.asset}: {outcome}{where_written(arguments.out, backup)}")
+    return Exit.OK
 
-    report = line_up(arguments.paths, arguments.out, settings, progress=ProgressBar())
+
+def _line_up(arguments: Namespace, settings: Settings) -> Exit:
+    from ..workflows.lining_up import LINEUP_STAGE, run_line_up
+
+    executor = choose_executor(settings, may_fork=True)
+    report = run_line_up(arguments.paths, arguments.out, settings, executor, ProgressBar())
     stream = _summary_stream(arguments, report)
     print_report(report, stream)
-    print(f"Stage: {os.path.join(arguments.out, 'lineup.usda')}", file=stream)
-    print(f"Pictures: {os.path.join(arguments.out, 'lineup.html')}", file=stream)
-    return _exit_code(report["summary"], arguments)
+    say(f"Stage: {os.path.join(arguments.out, LINEUP_STAGE)}", stream)
+    say(f"Pictures: {os.path.join(arguments.out, 'lineup.html')}", stream)
+    return _exit_code(report, arguments)
 
 
-def _audit(arguments: Namespace, settings: Settings) -> int:
-    [result] = guarded(partial(_audit_file, settings=settings, out=arguments.out), [arguments.scene], settings)
-    if isinstance(result, PivotError):
-        raise result
-    if isinstance(result, Lost):
-        from ..workflows.auditing import failed_audit
+def _audit(arguments: Namespace, settings: Settings) -> Exit:
+    from ..workflows.audit_run import run_audit
 
-        result = failed_audit(arguments.scene, result.cause, settings, arguments.out)
-    stream = _summary_stream(arguments, result)
-    if result["status"] == "error":
-        raise PivotError(result["message"])
-    print_audit(result, stream)
-    print(f"Report: {os.path.join(arguments.out, 'audit.html')}", file=stream)
-    is_flagged = any(finding["severity"] != "info" for finding in result["findings"])
-    return ATTENTION if arguments.strict and is_flagged else OK
+    report = run_audit(arguments.scene, settings, arguments.out, choose_executor(settings, may_fork=True))
+    stream = _summary_stream(arguments, report)
+    if report.status == AuditStatus.ERROR:
+        raise PivotError(report.message)
+    print_audit(report, stream)
+    say(f"Report: {os.path.join(arguments.out, 'audit.html')}", stream)
+    if not report.objects:
+        raise PivotError(f"{report.path}: nothing was audited, because the scene draws nothing.")
+    return Exit.ATTENTION if arguments.strict and report.needs_attention else Exit.OK
 
 
-def _audit_file(path: str, settings: Settings, out: str) -> Any:
-    import gc
-
-    from ..workflows.auditing import audit
-
-    gc.disable()  # one pass that makes many objects and keeps them all
-    try:
-        return audit(path, settings, out=out)
-    except Exception as error:
-        return PivotError(f"{path}: {describe(error)}")
-
-
-def _panel(arguments: Namespace, settings: Settings) -> int:
+def _panel(arguments: Namespace, settings: Settings) -> Exit:
     from ..ui.standalone import run_panel
 
     run_panel(arguments.asset, settings)
-    return OK
+    return Exit.OK
 
 
-def _summary_stream(arguments: Namespace, document: Mapping[str, Any]) -> TextIO:
+def _run_guarded(task: Task, path: str, settings: Settings) -> Any:
+    result = run_one(choose_executor(settings, may_fork=True), task, path)
+    if isinstance(result, Lost):
+        raise PivotError(f"{path}: {with_paths_like(result.cause, path)}")
+    return result
+
+
+def _summary_stream(arguments: Namespace, report: Report) -> TextIO:
     if not arguments.json:
         return sys.stdout
-    from ..report.document import to_json
-
-    sys.stdout.write(to_json(document))
+    sys.stdout.write(to_json(report))
     return sys.stderr
 
 
-def _exit_code(summary: Mapping[str, Any], arguments: Namespace) -> int:
-    if not summary["complete"]:
-        print("Interrupted. Run the same command to go on from here.", file=sys.stderr)
-        return INTERRUPTED
-    return ERROR if summary["error"] else ATTENTION if arguments.strict and summary["needs_attention"] else OK
+def _exit_code(report: LibraryReport, arguments: Namespace) -> Exit:
+    if not report.is_complete:
+        say("Interrupted. Run the same command to go on from here.", sys.stderr)
+        return Exit.INTERRUPTED
+    if report.count(Status.ERROR):
+        return Exit.ERROR
+    return Exit.ATTENTION if arguments.strict and report.attention_count else Exit.OK

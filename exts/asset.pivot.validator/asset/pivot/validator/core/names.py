@@ -21,6 +21,10 @@ def parent(prim: str) -> str:
     return prim.rpartition("/")[0]
 
 
+def is_under(prim: str, other: str) -> bool:
+    return prim.startswith(other + "/")
+
+
 def nearest(prim: str, among: Container[str]) -> str | None:
     """The prim itself or its nearest ancestor that is among those given."""
     while prim and prim not in among:

@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 import os
+import re
+import shlex
 from collections.abc import Iterable
+
+_NOTHING_M = 5e-10
+_ROUNDS_TO_ONE = 0.9995
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 def length(metres: float) -> str:
     """Three significant digits in the handiest unit: "1.5 cm"."""
-    size = abs(metres)
-    if size < 5e-10:
+    if abs(metres) < _NOTHING_M:
         return "0 m"
-    factor, unit = (1, "m") if size >= 0.9995 else (100, "cm") if size >= 0.009995 else (1000, "mm")
-    return f"{_digits(metres * factor)} {unit}"
+    if abs(metres) >= _ROUNDS_TO_ONE:
+        return f"{_digits(metres)} m"
+    if abs(metres) * 100 >= _ROUNDS_TO_ONE:
+        return f"{_digits(metres * 100)} cm"
+    return f"{_digits(metres * 1000)} mm"
 
 
 def size(sides_m: Iterable[float]) -> str:
@@ -27,14 +35,22 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
+def printable(line: str) -> str:
+    """One line with its control characters spelled out, so that a file's name cannot drive the terminal."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), line)
+
+
 def command(*arguments: str) -> str:
     """A pivot-validator command line, quoted for this system's shell."""
-    if os.name == "nt":
-        words = [word if word.replace("-", "").isalnum() else f'"{word}"' for word in arguments]
-        return " ".join(["pivot-validator", *words])
-    import shlex
+    return " ".join(["pivot-validator", *map(_quoted, arguments)])
 
-    return shlex.join(["pivot-validator", *arguments])
+
+def _quoted(word: str) -> str:
+    if os.name == "nt":
+        return word if word.replace("-", "").isalnum() else f'"{word}"'
+    if _CONTROL.search(word):  # printed raw they would be escaped, and then name another file
+        return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(word)) + "'"
+    return shlex.quote(word)
 
 
 def _digits(value: float) -> str:

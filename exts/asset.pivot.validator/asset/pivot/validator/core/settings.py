@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import math
 import os
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from .errors import SettingsError
+from .enums import INTENTS, Intent
+from .errors import SettingsError, expect
 from .files import PathLike
-
-INTENTS = ("base", "hinge", "axle", "attachment", "keep")
 
 # name: (type, lowest, highest)
 RANGES: dict[str, tuple[type, float, float]] = {
@@ -86,6 +86,7 @@ class Settings:
     contact_tolerance_m: float = 0.01
     intents: Mapping[str, str] = field(default_factory=dict)
     zones: tuple[Zone, ...] = ()
+    file: str | None = field(default=None, compare=False, repr=False)  # where they were loaded from
 
     def __post_init__(self) -> None:
         for name, (kind, lowest, highest) in RANGES.items():
@@ -128,7 +129,8 @@ class Settings:
             import tomli as tomllib
         try:
             with open(path, encoding="utf-8-sig") as file:
-                return cls.from_dict(tomllib.loads(file.read()))
+                settings = cls.from_dict(tomllib.loads(file.read()))
+            return replace(settings, file=os.fspath(path))
         except OSError as error:
             raise SettingsError(f"{path}: {error.strerror}") from error
         except UnicodeDecodeError as error:
@@ -137,11 +139,27 @@ class Settings:
             raise SettingsError(f"{path}: {error}") from error
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        """The keys of the TOML file, as JSON values."""
+        values = json.loads(json.dumps(asdict(self)))
+        del values["file"]
+        return values
 
-    def intent_for(self, path: str) -> str | None:
+    @property
+    def files(self) -> list[str]:
+        """The settings file, if there is one: an input that no output may replace."""
+        return [self.file] if self.file else []
+
+    def intent_for(self, path: str) -> Intent | None:
         """The intent of the first pattern that matches."""
-        return next((intent for pattern, intent in self.intents.items() if matches(path, [pattern])), None)
+        for pattern, intent in self.intents.items():
+            if matches(path, [pattern]):
+                return Intent(intent)
+        return None
+
+
+def settings_or_default(settings: Settings | None) -> Settings:
+    expect("settings", settings, Settings | None, "a Settings or None")
+    return settings or Settings()
 
 
 def matches(path: str, patterns: Iterable[str]) -> bool:
@@ -166,7 +184,7 @@ def _patterns(name: str, value: object) -> tuple[str, ...]:
 
 
 def _refuse_unknown(noun: str, keys: Iterable[str], owner: type) -> None:
-    known = [item.name for item in fields(owner)]
+    known = [item.name for item in fields(owner) if item.name != "file"]
     for key in keys:
         if key not in known:
             from difflib import get_close_matches

@@ -11,10 +11,13 @@ from ..ui.panel import TITLE, Panel
 from ..ui.session import Session
 from .commands import FixPivotCommand
 from .kit_host import KitHost
+from .kit_log import KitLog
 
 
 class PivotValidatorExtension(omni.ext.IExt, MenuHelperExtension):
     def on_startup(self, ext_id: str) -> None:
+        self._log = KitLog()
+        self._log.attach()
         omni.kit.commands.register(FixPivotCommand)
         self._host = KitHost()
         self._session = Session(self._host)
@@ -32,6 +35,7 @@ class PivotValidatorExtension(omni.ext.IExt, MenuHelperExtension):
         self.panel.window.set_visibility_changed_fn(None)
         self.panel.destroy()
         omni.kit.commands.unregister(FixPivotCommand)
+        self._log.detach()
 
     def _show(self, is_visible: bool) -> None:
         self.panel.window.visible = is_visible

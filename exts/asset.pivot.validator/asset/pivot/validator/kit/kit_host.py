@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import json
+import logging
 import os
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from contextlib import asynccontextmanager
 from typing import Any, ClassVar
 
 import carb.settings
@@ -19,20 +21,23 @@ from pxr import Usd
 
 from ..core.errors import AssetError, CaptureError, FixError, PivotError
 from ..core.settings import Settings
-from ..geometry.transforms import translation
-from ..model.asset_report import Point
-from ..render.filming import Filming
+from ..geometry.transforms import Array, translation
+from ..model.asset import Asset
+from ..model.asset_report import AssetReport
+from ..model.measures import Point
+from ..render.filming import Filming, Render
 from ..render.shots import Shot
 from ..ui.host import Host, Progress
 from ..ui.turns import in_thread
 from ..usd.edit.patch import Patch
 from ..usd.read.opening import stage_name
-from ..usd.read.reading import Asset
 from ..usd.stages.mounting import Mount, stand_in_for
 from .capture import Capture
 from .events import on_play, on_stage_event
 from .overlay import Overlay
 from .teardown import Teardown
+
+log = logging.getLogger(__name__)
 
 SETTINGS_KEY = "/persistent/exts/asset.pivot.validator/settings"
 
@@ -75,6 +80,9 @@ class KitHost(Host):
             KitHost._previewing._interrupt()
         return self._context.get_stage()
 
+    def live_stage(self) -> Usd.Stage | None:
+        return self._context.get_stage()
+
     async def open(self, path: str) -> None:
         self.end_preview()
         if self._has_unsaved_work():
@@ -99,11 +107,11 @@ class KitHost(Host):
         self._interrupt()
         self._context.get_selection().set_selected_prim_paths([prim], True)
 
-    async def begin_preview(self, asset: Asset, filming: Filming) -> None:
-        stand_in = await in_thread(stand_in_for, asset, filming.shots, bool(filming.report.chain.links))
+    async def begin_preview(self, asset: Asset, report: AssetReport, shots: Sequence[Shot]) -> None:
+        stand_in = await in_thread(stand_in_for, asset, shots, bool(report.chain.links))
         if not omni.timeline.get_timeline_interface().is_stopped():
             raise CaptureError("the timeline is playing or paused. Stop it, and validate again.")
-        mount = self._mount = Mount(await self.stage(), asset, filming.shots, stand_in)
+        mount = self._mount = Mount(await self.stage(), asset, shots, stand_in)
         KitHost._previewing = self
         self._preview.add(self._restore_selection, self._own_selection())
         self._preview.add(mount.remove)
@@ -116,7 +124,7 @@ class KitHost(Host):
                     _restore_camera, window.viewport_api, window.viewport_api.camera_path, mount.scratch.root
                 )
                 window.viewport_api.camera_path = mount.scratch.camera_path
-                self._overlay = Overlay(window, filming.report, mount.scratch.to_host)
+                self._overlay = Overlay(window, report, mount.scratch.to_host)
                 self._preview.add(self._overlay.destroy)
         except BaseException:
             self.end_preview()
@@ -133,12 +141,23 @@ class KitHost(Host):
         if KitHost._previewing is self:
             KitHost._previewing = None
 
-    async def film(self, asset: Asset, filming: Filming, progress: Progress) -> None:
+    @asynccontextmanager
+    async def renderer(self, filming: Filming, progress: Progress) -> AsyncIterator[Render]:
         mount = self._mount
         await self.settled()
         self._check_still(mount)
         assert mount
-        capture, ending = Capture(self.next_frame), Teardown()
+        capture = Capture(self.next_frame)
+
+        async def render(shot: Shot) -> list[Array]:
+            frames = []
+            for step in shot.captured_steps:
+                self._check_still(mount)
+                self._pose(shot, step, None)
+                frames.append(await capture.frame())
+            return frames
+
+        ending = Teardown()
         ending.add(lambda: setattr(KitHost, "_settling", run_coroutine(capture.settle())))
         ending.add(self._restore_selection, self._own_selection())  # Replicator's first step clears it
         ending.add(capture.close)
@@ -147,15 +166,7 @@ class KitHost(Host):
         try:
             progress("Starting Replicator", 0.15)
             await capture.begin(mount.scratch.camera_path, filming.shots[0].camera.size)
-            for shot in filming.takes():
-                frames = []
-                for step in shot.captured_steps:
-                    self._check_still(mount)
-                    share = (len(filming.clips) + step / len(shot.angles_deg)) / len(filming.shots)
-                    progress(f"Filming: {shot.title}", 0.2 + 0.7 * share)
-                    self._pose(shot, step, None)
-                    frames.append(await capture.frame())
-                await in_thread(filming.submit, shot, frames)
+            yield render
         finally:
             self._is_capturing = False
             ending.run()
@@ -190,7 +201,7 @@ class KitHost(Host):
         try:
             return Settings.from_dict(json.loads(carb.settings.get_settings().get(SETTINGS_KEY) or "{}"))
         except (PivotError, ValueError, TypeError) as error:
-            carb.log_warn(f"Asset Pivot Validator ignores its stored settings: {error}")
+            log.warning("The stored settings are ignored: %s", error)
             return Settings()
 
     def save_settings(self, settings: Settings) -> None:

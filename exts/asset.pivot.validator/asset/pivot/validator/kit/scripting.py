@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager
 
 from ..core.errors import AssetError
 from ..core.files import PathLike
-from ..core.settings import Settings
+from ..core.settings import Settings, settings_or_default
 from ..model.asset_report import AssetReport
-from ..report.document import build_report, write_report
+from ..model.library_report import LibraryReport
+from ..report.writing import write_report
 from ..ui.session import Session
+from ..workflows.usage import guard_for
 from .kit_host import KitHost
 
 
@@ -22,7 +24,7 @@ async def validate_open_stage(
     async with _session(out, settings) as session:
         report = await session.validate(prim)
     if out:
-        write_report(build_report([report.to_dict()], session.settings), out)
+        _write([report], session.settings, out)
     return report
 
 
@@ -37,15 +39,22 @@ async def validate_files(
                 reports.append(await session.open_and_validate(path))
             except AssetError as error:
                 reports.append(AssetReport.of_error(path, error))
-            write_report(build_report([report.to_dict() for report in reports], session.settings), out)
+            _write(reports, session.settings, out)
     return reports
+
+
+def _write(reports: Sequence[AssetReport], settings: Settings, out: PathLike) -> None:
+    guard = guard_for([report.path for report in reports], settings)
+    write_report(LibraryReport(tuple(reports), settings), out, "report", guard)
 
 
 @asynccontextmanager
 async def _session(out: PathLike | None, settings: Settings | None) -> AsyncIterator[Session]:
+    settings = settings_or_default(settings)
     host = KitHost()
     session = Session(host)
-    session.settings, session.makes_videos = settings or Settings(), bool(out)
+    session.settings = settings
+    session.makes_videos = bool(out)
     session.media = os.fspath(out or session.media)
     try:
         yield session

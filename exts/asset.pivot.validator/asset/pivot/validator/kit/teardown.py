@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
-import carb
+log = logging.getLogger(__name__)
 
 
 class Teardown:
@@ -22,5 +23,5 @@ class Teardown:
             step, arguments = self._steps.pop()
             try:
                 step(*arguments)
-            except Exception as error:
-                carb.log_warn(f"Asset Pivot Validator could not finish cleaning up: {error!r}")
+            except Exception:
+                log.exception("A step of cleaning up failed")

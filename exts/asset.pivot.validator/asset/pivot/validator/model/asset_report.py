@@ -4,46 +4,47 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from ..core.errors import AssetError, describe
-
-Point = tuple[float, float, float]
-Severity = Literal["info", "warning", "error"]
-Status = Literal["pass", "skipped", "error"]
+from ..core.enums import Intent, Word
+from ..core.errors import PivotError, describe, is_unexpected, traceback_text
+from ..core.paths import with_paths_like
+from .findings import Code, Finding
+from .measures import Bounds, Point
+from .plain import plain_fields
 
 CHECK_WEIGHTS = {"base": 0.70, "centered": 0.10, "tilt": 0.10, "spin": 0.10}
 
 
-class Finding(NamedTuple):
-    code: str
-    severity: Severity
-    prim: str | None
-    message: str
+class Status(Word):
+    PASS = "pass"
+    SKIPPED = "skipped"
+    ERROR = "error"
 
 
-class SceneFinding(NamedTuple):
-    code: str
-    severity: Severity
-    prim: str | None
-    message: str
-    other: str | None = None  # the prim or zone that it concerns
-    distance_m: float | None = None
-    blame: Literal["pivot", "placement"] | None = None
-    asset: str | None = None
+class Reason(Word):
+    """Why an asset did not pass. The first three go with `skipped`, the rest with `error`."""
+
+    BELOW_THRESHOLD = "below_threshold"
+    NOT_VISIBLE = "not_visible"
+    INCOMPLETE = "incomplete"
+    UNUSABLE = "unusable"
+    CRASHED = "crashed"
+    TIMED_OUT = "timed_out"
 
 
-class Bounds(NamedTuple):
-    min: Point
-    max: Point
+class OriginKind(Word):
+    BASE = "base"
+    HINGE = "hinge"
+    AXLE = "axle"
+    ATTACHMENT = "attachment"
+    ARBITRARY = "arbitrary"
 
-    @property
-    def size(self) -> Point:
-        return as_point([high - low for low, high in zip(self.min, self.max)])
 
-    @property
-    def center(self) -> Point:
-        return as_point([(high + low) / 2 for low, high in zip(self.min, self.max)])
+class ChainStatus(Word):
+    PASS = "pass"
+    WARN = "warn"
+    NOT_APPLICABLE = "not_applicable"
 
 
 class Check(NamedTuple):
@@ -54,10 +55,8 @@ class Check(NamedTuple):
     unavoidable_m: float | None = None  # tilt only: the depth with the pivot at bottom centre
     depths_m: tuple[float, ...] | None = None  # tilt only: one per step
 
-    @property
-    def fact(self) -> str:
-        """The message without its advice."""
-        return self.message.partition(". ")[0].rstrip(".") + "."
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in plain_fields(self).items() if value is not None}
 
 
 class Candidate(NamedTuple):
@@ -71,10 +70,10 @@ class Candidate(NamedTuple):
 class Origin(NamedTuple):
     """What the origin sits on."""
 
-    kind: str = "arbitrary"
+    kind: OriginKind = OriginKind.ARBITRARY
     evidence: str = "Nothing was measured."
     axis: Point | None = None
-    declared: str | None = None
+    declared: Intent | None = None
     confirmed: bool | None = None
     candidates: tuple[Candidate, ...] = ()
     video: str | None = None
@@ -82,7 +81,7 @@ class Origin(NamedTuple):
     @property
     def looks_meant(self) -> bool:
         """The centre of a box, which has no axis, is as often a modelling tool's default."""
-        return self.axis is not None or self.kind == "attachment"
+        return self.axis is not None or self.kind == OriginKind.ATTACHMENT
 
 
 class Link(NamedTuple):
@@ -99,7 +98,7 @@ class Link(NamedTuple):
 class Chain(NamedTuple):
     """The links in tree order: each parent comes before its children."""
 
-    status: Literal["pass", "warn", "not_applicable"] = "not_applicable"
+    status: ChainStatus = ChainStatus.NOT_APPLICABLE
     evidence: str = "Nothing suggests moving parts."
     links: tuple[Link, ...] = ()
     video: str | None = None
@@ -111,7 +110,7 @@ class AssetReport:
 
     path: str
     status: Status
-    reason: str | None
+    reason: Reason | None
     message: str
     prim: str | None = None  # if the user named one
     variants: Mapping[str, str] = field(default_factory=dict)
@@ -126,66 +125,99 @@ class AssetReport:
     videos: Mapping[str, str | None] = field(default_factory=lambda: {"tilt": None, "spin": None})
     thumbnail: str | None = None
     scratch_stage: str | None = None
+    traceback: str | None = None  # where the fault was ours
 
     @classmethod
-    def failed(cls, path: str, cause: str, reason: str) -> AssetReport:
-        return cls(path, "error", reason, f"{path}: {cause}")
+    def failed(cls, path: str, cause: str, reason: Reason) -> AssetReport:
+        return cls(path, Status.ERROR, reason, f"{path}: {with_paths_like(cause, path)}")
 
     @classmethod
     def of_error(cls, path: str, error: Exception) -> AssetReport:
-        return cls.failed(path, describe(error), "unusable" if isinstance(error, AssetError) else "crashed")
+        report = cls.failed(path, describe(error), Reason.UNUSABLE if isinstance(error, PivotError) else Reason.CRASHED)
+        if is_unexpected(error):
+            return replace(report, traceback=with_paths_like(traceback_text(error), path))
+        return report
 
-    def without_video(self, cause: str) -> AssetReport:
-        finding = no_video(cause)
-        return self if finding in self.findings else replace(self, findings=(*self.findings, finding))
+    @property
+    def title(self) -> str:
+        """The file, with the prim and the variants that set this entry apart from others of it."""
+        details = [f"{{{name}={variant}}}" for name, variant in self.variants.items()]
+        return " ".join([self.path, *details])
+
+    @property
+    def verdict(self) -> str:
+        return (self.reason if self.status == Status.SKIPPED and self.reason else self.status).spaced
+
+    @property
+    def is_intended(self) -> bool:
+        """Whether it is below the threshold only because its origin is where its author wants it."""
+        return self.reason == Reason.BELOW_THRESHOLD and bool(self.origin.confirmed)
+
+    @property
+    def is_accepted(self) -> bool:
+        return self.status == Status.PASS or self.is_intended
+
+    @property
+    def needs_attention(self) -> bool:
+        """What --strict counts: no pass and no confirmed intent, or a finding above info."""
+        return not self.is_accepted or any(finding.needs_attention for finding in self.findings)
+
+    @property
+    def media(self) -> list[str]:
+        """The files that this entry names, relative to its report."""
+        files = [*self.videos.values(), self.origin.video, self.chain.video, self.thumbnail, self.scratch_stage]
+        return [file for file in files if file]
 
     @property
     def metrics(self) -> dict[str, float | None]:
         """The result under SimReady's metric names."""
         passed = {name: check.passed for name, check in self.checks.items()}
-        height_m = self.bounds_m.size[2] if self.bounds_m else 0.0
-        height_pct = None
-        if passed and height_m > 0:
-            height_pct = round(100 * self.checks["base"].value_m / height_m, 2)
-        elif passed.get("base"):
-            height_pct = 0.0
         return {
             "pivot_score": self.score,
-            "pivot_pivot_height_pct": height_pct,
+            "pivot_pivot_height_pct": self.height_pct,
             "pivot_pivot_at_base": int(passed.get("base", False)),
             "pivot_pivot_centered_xy": int(passed.get("centered", False)),
             "pivot_ground_penetration": int(not passed.get("tilt", True)),
             "pivot_orbital_motion": int(not passed.get("spin", True)),
-            "pivot_passed": int(self.status == "pass"),
+            "pivot_passed": int(self.status == Status.PASS),
         }
 
+    @property
+    def height_pct(self) -> float | None:
+        """The pivot's height above the bottom, as a share of the asset's. None for a flat asset that is off it."""
+        if not (self.checks and self.bounds_m):
+            return None
+        height_m = self.bounds_m.size[2]
+        if height_m > 0:
+            return round(100 * self.checks["base"].value_m / height_m, 2)
+        return 0.0 if self.checks["base"].passed else None
+
+    def has(self, code: Code) -> bool:
+        return any(finding.code == code for finding in self.findings)
+
+    def with_no_video(self, cause: str) -> AssetReport:
+        """The report with a finding that says why a video is missing."""
+        finding = Code.NO_VIDEO.at(None, f"No video: {with_paths_like(cause, self.path)}")
+        return self if finding in self.findings else replace(self, findings=(*self.findings, finding))
+
+    def without_videos(self) -> AssetReport:
+        return replace(
+            self,
+            videos=dict.fromkeys(self.videos),
+            thumbnail=None,
+            origin=self.origin._replace(video=None),
+            chain=self.chain._replace(video=None),
+        )
+
     def to_dict(self) -> dict[str, Any]:
-        entry = {name: plain(value) for name, value in vars(self).items()}
-        for name, check in entry["checks"].items():
-            entry["checks"][name] = {key: value for key, value in check.items() if value is not None}
+        entry = plain_fields(self)
+        if self.traceback is None:
+            del entry["traceback"]
         return {**entry, "metrics": self.metrics}
 
 
-def no_video(cause: str) -> Finding:
-    return Finding("no_video", "info", None, f"No video: {cause}")
-
-
-def as_point(values: Any) -> Point:
-    x, y, z = (tidy(value) for value in values)
-    return x, y, z
-
-
-def tidy(metres: float) -> float:
-    """Round to a nanometre, which drops float noise and the sign of zero."""
-    return round(float(metres), 9) + 0.0
-
-
-def plain(value: Any) -> Any:
-    """Results as the lists and dicts of JSON."""
-    if isinstance(value, tuple):
-        if hasattr(value, "_fields"):
-            return dict(zip(value._fields, map(plain, value)))
-        return [plain(item) for item in value] if value and isinstance(value[0], tuple) else list(value)
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    return value
+def worst_first(report: AssetReport) -> tuple[bool, bool, bool, float, float]:
+    """A sort key: errors, what is not accepted, what has findings, then by score and by distance from the base."""
+    score = -1.0 if report.score is None else report.score
+    is_error = report.status == Status.ERROR
+    return not is_error, report.is_accepted, not report.needs_attention, score, -abs(report.height_pct or 0)

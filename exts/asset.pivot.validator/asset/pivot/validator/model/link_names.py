@@ -41,6 +41,26 @@ class LinkName(NamedTuple):
     number: int  # tells wrist_1 from wrist_2
     telling: bool  # false for words that furniture has too
 
+    @property
+    def role(self) -> tuple[str, int]:
+        """Which link of which limb it is, on either side."""
+        return self.limb, self.rung
+
+    @property
+    def order(self) -> tuple[int, int]:
+        """How far along its limb it is."""
+        return self.rung, self.number
+
+    def names_same_link(self, other: LinkName) -> bool:
+        return self.role == other.role and self.side == other.side and self.number == other.number
+
+    def comes_before(self, other: LinkName) -> bool:
+        """Whether it is nearer the base, in the same limb."""
+        if self.limb not in (other.limb, "base") or not self.side <= other.side:
+            return False
+        is_earlier_wrist = self.limb == "arm" and self.order < other.order and self.side == other.side
+        return self.rung < other.rung or is_earlier_wrist
+
 
 def might_name_link(name: str) -> bool:
     return _HINT.search(name.lower()) is not None

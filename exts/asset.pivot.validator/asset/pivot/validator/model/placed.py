@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ..core.enums import Intent
 from ..geometry.assembly import Assembly
 from ..geometry.transforms import Array
 
@@ -15,7 +16,7 @@ class Referenced(NamedTuple):
     meters_per_unit: float
     root_matrix: Array  # its root prim's own transform, in its own units
     to_m: Array
-    declared: str | None
+    declared: Intent | None
 
 
 class Scene(NamedTuple):

@@ -4,14 +4,32 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ..core.enums import Word
 from ..geometry.transforms import Array
+
+
+class JointKind(Word):
+    """By the middle of the type's name: PhysicsRevoluteJoint."""
+
+    REVOLUTE = "Revolute"
+    PRISMATIC = "Prismatic"
+    FIXED = "Fixed"
+    SPHERICAL = "Spherical"
+    DISTANCE = "Distance"
+    GENERIC = ""
+    OTHER = "Other"  # such as PhysX's gear joint
+
+    @classmethod
+    def of_type(cls, type_name: str) -> JointKind:
+        middle = type_name.removeprefix("Physics").removesuffix("Joint")
+        return next((kind for kind in cls if kind == middle), cls.OTHER)
 
 
 class Joint(NamedTuple):
     """A UsdPhysics joint. `bodies` holds None for the world and for a prim that is part of no body."""
 
     prim: str
-    kind: str  # "Revolute", "Prismatic", "Fixed", "Spherical", "Distance", or "" for the generic joint
+    kind: JointKind
     bodies: tuple[str | None, str | None]
     frames: Array  # (2, 4, 4), without scale
     axis: int

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from ..checks.score import base_fact
 from ..core.phrases import length
 from ..geometry.transforms import Array, apply, rotation
 from ..model.asset_report import AssetReport
@@ -14,28 +15,27 @@ from .floor import grid_spacing_m
 from .shots import Shot
 
 Colour = tuple[int, int, int]
-INK, WHITE, BLUE, GOOD, BAD, DIM = (
-    (31, 33, 36),
-    (255, 255, 255),
-    (20, 110, 235),
-    (140, 205, 60),
-    (255, 120, 110),
-    (175, 178, 182),
-)
+INK = (31, 33, 36)
+WHITE = (255, 255, 255)
+BLUE = (20, 110, 235)
+GOOD = (140, 205, 60)
+BAD = (255, 120, 110)
+DIM = (175, 178, 182)
 BAR_PX = 32
 
 
 def annotate(frame: Array, shot: Shot, step: int, report: AssetReport) -> Array:
+    assert report.bounds_m
     image = Image.fromarray(frame).copy()
     draw, camera, (width, height) = ImageDraw.Draw(image), shot.camera, image.size
     pivot, base = camera.project(shot.pivot_m[None])[0, :2], report.checks["base"]
-    if report.bounds_m and shot.name == "spin":
+    if shot.name == "spin":
         center = np.array([report.bounds_m.center])
         turn = np.array([rotation(shot.axis, angle) for angle in range(0, 361, 10)])
         draw.line(camera.project(apply(center, turn)[:, 0])[:, :2].ravel().tolist(), BLUE, 2, "curve")
         now = camera.project(apply(center, shot.pose(step)))[0, :2]
         draw.ellipse((*(now - 4), *(now + 4)), WHITE, BLUE, 2)
-    if report.bounds_m and shot.name in ("tilt", "spin") and not base.passed:
+    if shot.name in ("tilt", "spin") and not base.passed:
         bottom = camera.project(apply(np.array([[0, 0, report.bounds_m.min[2]]]), shot.pose(step)))[0, :2]
         draw.line((*pivot, *bottom), INK, 2)
         draw.ellipse((*(bottom - 3), *(bottom + 3)), INK)
@@ -47,7 +47,7 @@ def annotate(frame: Array, shot: Shot, step: int, report: AssetReport) -> Array:
     angle = f"{shot.angles_deg[step]:{'+' if shot.angles_deg[0] < 0 else ''}.0f}°"
     write(image, f"{shot.title}  {angle}", (12, BAR_PX / 2), WHITE, 18)
     write(image, reading, (width - 12, BAR_PX / 2), GOOD if is_fine else BAD, 18, align=1)
-    write(image, base.fact, (12, height - BAR_PX / 2), DIM if base.passed else BAD, 15)
+    write(image, base_fact(base.value_m, report.bounds_m), (12, height - BAR_PX / 2), DIM if base.passed else BAD, 15)
     write(image, f"grid {length(grid_spacing_m(camera))}", (width - 12, height - BAR_PX / 2), DIM, 15, align=1)
     return np.asarray(image)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,15 +14,17 @@ from ..core.errors import CaptureError, PivotError, describe
 from ..core.files import PathLike, replacing
 from ..geometry.assembly import Assembly
 from ..geometry.transforms import Array
-from ..model.asset_report import AssetReport
+from ..model.asset_report import AssetReport, Reason, Status
 from .captions import annotate
-from .cpu import CpuRenderer
 from .frame_faults import capture_fault, is_blank, shows_asset
 from .shots import Shot
 from .video import write_video
 
 _TAKES = 3
 _THUMBNAIL_PX = (192, 144)
+
+
+Render = Callable[[Shot], Awaitable[Sequence[Array]]]  # the frames of a shot, from any renderer
 
 
 class Clip(NamedTuple):
@@ -34,10 +36,16 @@ class Filming:
     """The caller renders each shot that `takes` asks for, and hands the frames to `submit`."""
 
     def __init__(self, geometry: Assembly, report: AssetReport, shots: Sequence[Shot]) -> None:
-        self.geometry, self.report, self.shots = geometry, report, shots
+        self.geometry = geometry
+        self.report = report
+        self.shots = shots
         self.clips: dict[str, Clip] = {}
         self._fault: str | None = None
         self._thumbnail: Image.Image | None = None
+
+    @property
+    def share_done(self) -> float:
+        return len(self.clips) / len(self.shots)
 
     def takes(self) -> Iterator[Shot]:
         """Each shot, again while its frames are bad."""
@@ -54,23 +62,17 @@ class Filming:
         self._fault = None if is_hidden else capture_fault(frames, shot, self.geometry)
         if is_hidden:
             message = "The first rendered frame shows none of the asset, so its pivot could not be watched."
-            self.report = replace(self.report, status="skipped", reason="not_visible", message=message)
-        elif self._fault and self.report.reason != "not_visible":
+            self.report = replace(self.report, status=Status.SKIPPED, reason=Reason.NOT_VISIBLE, message=message)
+        elif self._fault and self.report.reason != Reason.NOT_VISIBLE:
             return
         if shot.name == "spin":
             self._thumbnail = Image.fromarray(frames[0]).resize(_THUMBNAIL_PX, reducing_gap=1).convert("RGB")
         captioned = [annotate(frame, shot, step, self.report) for frame, step in zip(frames, shot.captured_steps)]
         self.clips[shot.name] = Clip(shot, captioned)
 
-    def shoot_on_cpu(self, before_each: Callable[[Shot], None] = lambda shot: None) -> None:
-        renderer = CpuRenderer(self.geometry)
-        for shot in self.takes():
-            before_each(shot)
-            self.submit(shot, renderer.frames(shot))
-
     def give_up(self, error: Exception) -> None:
         """Keep the score, and say why there is no video."""
-        self.report = self.report.without_video(describe(error))
+        self.report = self.report.with_no_video(describe(error))
 
     def save(self, out: PathLike, folder: str) -> AssetReport:
         """Write what was filmed under out/folder, and return the report with paths relative to `out`."""

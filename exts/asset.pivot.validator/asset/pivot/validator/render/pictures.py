@@ -14,7 +14,7 @@ from ..core.settings import Zone
 from ..geometry.assembly import Assembly
 from ..geometry.camera import Camera
 from ..geometry.transforms import Array, box_of, corners, translation
-from ..scene.building import Occupancy
+from ..scene.occupancy import Occupancy
 from .captions import BAD, BAR_PX, BLUE, DIM, GOOD, INK, WHITE, lettering, mark_pivot, write
 from .cpu import RED, SLATE, Body, View, make_body
 from .floor import grid_spacing_m

@@ -16,7 +16,8 @@ from ..core.settings import Settings
 from ..geometry.assembly import Assembly
 from ..geometry.camera import Camera
 from ..geometry.transforms import Array, X, Z, apply, corners, rotation
-from ..model.asset_report import AssetReport, Point
+from ..model.asset_report import AssetReport
+from ..model.measures import Point
 
 STEPS_PER_SECOND = 12
 TO_LIGHT = np.array([0.1, -0.6, 0.8]) / math.hypot(0.1, 0.6, 0.8)

@@ -5,84 +5,113 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import NamedTuple
 
-from ..core import phrases
-from ..core.files import PathLike, write_text
-from .entries import (
-    Entry,
-    fix_command,
-    is_accepted,
-    is_intended,
-    needs_attention,
-    size_text,
-    title,
-    verdict,
-    worst_first,
-)
+from ..core.phrases import count, size
+from ..core.settings import Settings
+from ..model.asset_report import AssetReport, ChainStatus, Status, worst_first
+from ..model.audit_report import AuditReport, Blame
+from ..model.findings import Finding, Severity
+from ..model.library_report import LibraryReport
+from ..model.plain import to_plain
+from .commands import fix_command
+from .json_file import Report
 
-Page = dict[str, Any]
+_TONES = {Severity.ERROR: "bad", Severity.WARNING: "warn", Severity.INFO: "note"}
 
 
-def write_page(path: PathLike, page: Page) -> None:
+class Row(NamedTuple):
+    """What the page's script draws. It reads these names."""
+
+    name: str
+    verdict: str
+    tone: str  # a class of the page's style sheet
+    message: str
+    flagged: bool
+    facts: Sequence[tuple[str, str]] = ()
+    command: str | None = None
+    score: float | None = None
+    thumbnail: str | None = None
+    videos: Mapping[str, str] | None = None
+    checks: Sequence[tuple[str, bool, float, float, str]] = ()
+    findings: Sequence[Finding] = ()
+
+
+class Page(NamedTuple):
+    title: str
+    notes: Sequence[str]
+    pictures: Sequence[str]
+    rows: Sequence[Row]
+
+
+def to_html(report: Report) -> str:
+    page = _library_page(report) if isinstance(report, LibraryReport) else _audit_page(report)
+    # Escaping "<" keeps any text inside the script element, and the page only ever sets textContent.
+    data = json.dumps(to_plain(page), separators=(",", ":")).replace("<", "\\u003c")
     with open(os.path.join(os.path.dirname(__file__), "page.html"), encoding="utf-8") as template:
-        # Escaping "<" keeps any text inside the script element, and the page only ever sets textContent.
-        data = json.dumps(page, separators=(",", ":")).replace("<", "\\u003c")
-        write_text(path, template.read().replace("__DATA__", data))
+        return template.read().replace("__DATA__", data)
 
 
-def validation_page(report: Mapping[str, Any], heading: str = "Pivot report", pictures: Sequence[str] = ()) -> Page:
-    summary = report["summary"]
-    notes = [phrases.count(summary["total"], "asset"), f"{summary['needs_attention']:,} to look at"]
-    notes += [f"{phrases.count(len(report['parts']), 'file')} left out as parts"] * bool(report["parts"])
-    notes += ["the run was interrupted"] * (not summary["complete"])
-    rows = [_asset_row(entry, report["settings"]) for entry in sorted(report["assets"], key=worst_first)]
-    return {"title": heading, "notes": notes, "pictures": list(pictures), "rows": rows}
+def _library_page(report: LibraryReport) -> Page:
+    notes = [count(len(report.assets), "asset"), f"{report.attention_count:,} to look at"]
+    if report.included_files:
+        notes.append(f"{count(len(report.included_files), 'file')} left out as parts")
+    if not report.is_complete:
+        notes.append("the run was interrupted")
+    rows = [_asset_row(asset, report.settings) for asset in sorted(report.assets, key=worst_first)]
+    if report.lineup:
+        return Page("Line-up", [*notes, *report.lineup.notes], report.lineup.pictures, rows)
+    return Page("Pivot report", notes, (), rows)
 
 
-def audit_page(audit: Mapping[str, Any]) -> Page:
-    notes = [audit["path"], phrases.count(len(audit["objects"]), "object"), audit["occupancy"]["message"]]
-    commands = {group["asset"]: group["fix"] for group in audit["faulty_assets"]}
-    rows = [
-        {
-            "name": finding["prim"] or audit["path"],
-            "verdict": finding["code"].replace("_", " "),
-            "tone": {"error": "bad", "warning": "warn", "info": "note"}[finding["severity"]],
-            "message": finding["message"],
-            "facts": [[name.title(), finding[name]] for name in ("other", "asset", "blame") if finding[name]],
-            "command": commands.get(finding["asset"]) if finding["blame"] == "pivot" else None,
-        }
-        for finding in audit["findings"]
-    ]
-    return {
-        "title": "Scene audit",
-        "notes": notes,
-        "pictures": [*filter(None, [audit["occupancy"]["map"]])],
-        "rows": rows,
-    }
-
-
-def _asset_row(entry: Entry, settings: Mapping[str, Any]) -> dict[str, Any]:
-    origin, chain = entry["origin"], entry["chain"]
-    videos = {**entry["videos"], origin["kind"]: origin["video"], "link": chain["video"]}
+def _asset_row(asset: AssetReport, settings: Settings) -> Row:
+    videos = {**asset.videos, asset.origin.kind: asset.origin.video, "link": asset.chain.video}
     facts = []
-    if entry["bounds_m"]:
-        facts += [["Size", size_text(entry)]]
-        facts += [["Origin", origin["evidence"]]]
-    facts += [["Chain", chain["evidence"]]] * (chain["status"] != "not_applicable")
-    return {
-        "name": title(entry),
-        "verdict": f"intended {origin['declared']}" if is_intended(entry) else verdict(entry),
-        "tone": "bad" if entry["status"] == "error" else "good" if is_accepted(entry) else "warn",
-        "flagged": needs_attention(entry),
-        "score": entry["score"],
-        "message": entry["message"],
-        "thumbnail": entry["thumbnail"],
-        "videos": {name: file for name, file in videos.items() if file},
-        "checks": [
-            [name, c["passed"], c["value_m"], c["limit_m"], c["message"]] for name, c in entry["checks"].items()
-        ],
-        "findings": entry["findings"],
-        "facts": facts,
-        "command": fix_command(entry, settings),
-    }
+    if asset.prim:
+        facts.append(("Prim", asset.prim))
+    if asset.bounds_m:
+        facts.append(("Size", size(asset.bounds_m.size)))
+        facts.append(("Origin", asset.origin.evidence))
+    if asset.chain.status != ChainStatus.NOT_APPLICABLE:
+        facts.append(("Chain", asset.chain.evidence))
+    if asset.traceback:
+        facts.append(("Traceback", asset.traceback))
+    return Row(
+        name=asset.title,
+        verdict=f"intended {asset.origin.declared}" if asset.is_intended else asset.verdict,
+        tone=_tone(asset),
+        message=asset.message,
+        flagged=asset.needs_attention,
+        facts=facts,
+        command=fix_command(asset, settings),
+        score=asset.score,
+        thumbnail=asset.thumbnail,
+        videos={name: file for name, file in videos.items() if file},
+        checks=[(name, c.passed, c.value_m, c.limit_m, c.message) for name, c in asset.checks.items()],
+        findings=asset.findings,
+    )
+
+
+def _tone(asset: AssetReport) -> str:
+    if asset.status == Status.ERROR:
+        return "bad"
+    return "good" if asset.is_accepted else "warn"
+
+
+def _audit_page(audit: AuditReport) -> Page:
+    notes = [audit.path, count(len(audit.objects), "object"), audit.occupancy.message]
+    commands = {faulty.asset: faulty.fix for faulty in audit.faulty_assets}
+    rows = []
+    for finding in audit.findings:
+        facts = {"Other": finding.other, "Asset": finding.asset, "Blame": finding.blame}
+        row = Row(
+            name=finding.prim or audit.path,
+            verdict=finding.code.spaced,
+            tone=_TONES[finding.severity],
+            message=finding.message,
+            flagged=False,
+            facts=[(name, text) for name, text in facts.items() if text],
+            command=commands.get(finding.asset or "") if finding.blame == Blame.PIVOT else None,
+        )
+        rows.append(row)
+    return Page("Scene audit", notes, audit.media, rows)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..model.asset_report import Bounds, Point, as_point
+from ..model.measures import Bounds, Point, as_point
 
 
 def grid_columns(count: int) -> int:

@@ -54,6 +54,7 @@ class TestInKit(omni.kit.test.AsyncTestCase):
         self.assertTrue(all(map(self.session.video_path, ("tilt", "spin"))))
         await self._expect_restored(before)
         self.assertFalse(self.context.has_pending_edit())
+        self.assertFalse(self.session.is_stale)
 
     async def test_frame_n_shows_pose_n_and_nothing_of_the_users_scene(self) -> None:
         await self.session.validate()
@@ -66,12 +67,14 @@ class TestInKit(omni.kit.test.AsyncTestCase):
 
     async def test_undo_after_a_run_takes_back_the_users_last_edit(self) -> None:
         original = self.stage.GetRootLayer().ExportToString()
+        await self.session.validate()
         await self.session.fix("base")
         self.assertEqual(self.session.report and self.session.report.status, "pass")
         self.host.end_preview()
         await self.host.settled()
         omni.kit.undo.undo()
         self.assertEqual(self.stage.GetRootLayer().ExportToString(), original)
+        self.assertTrue(self.session.is_stale)
 
     async def test_cancel_in_mid_run(self) -> None:
         before = await self._start_filming()
@@ -110,7 +113,7 @@ class TestInKit(omni.kit.test.AsyncTestCase):
         self.assertFalse(self.stage.GetRootLayer().dirty)
 
     async def test_the_audit_can_use_its_ray_tracer_beside_kits_libraries(self) -> None:
-        self.assertEqual((await self.session.audit_scene())["summary"], {"floating": 1})
+        self.assertEqual([finding.code for finding in (await self.session.audit_scene()).findings], ["floating"])
 
     async def _start_filming(self) -> dict[str, Any]:
         before = self._state()

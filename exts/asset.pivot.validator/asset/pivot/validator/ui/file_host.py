@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from functools import partial
 
 from pxr import Usd
 
 from ..core.errors import PivotError
 from ..core.settings import Settings
 from ..render.cpu import CpuRenderer
-from ..render.filming import Filming
+from ..render.filming import Filming, Render
 from ..usd.edit.patch import Patch, apply_patch
-from ..usd.edit.saving import back_up, saving
-from ..usd.read.opening import open_stage, usd_session
-from ..usd.read.reading import Asset
+from ..workflows.fixing import save_as
+from ..workflows.sources import Opened, open_source
 from .host import Host, Progress
 from .turns import in_thread
 
@@ -23,8 +24,10 @@ class FileHost(Host):
     owns_stage = True
 
     def __init__(self, path: str | None, settings: Settings, next_frame: Callable[[], Awaitable[None]]) -> None:
-        self._path, self._settings, self._next_frame = path, settings, next_frame
-        self._stage: Usd.Stage | None = None
+        self._path = path
+        self._settings = settings
+        self._next_frame = next_frame
+        self._opened: Opened | None = None
         self._undos: list[Callable[[], None]] = []
         self._is_warned = False
 
@@ -38,10 +41,14 @@ class FileHost(Host):
         """Files are read anew unless there are edits, so that a change made elsewhere shows."""
         if self._path is None:
             raise PivotError("Open an asset first.")
-        if not self.has_edits:
-            self._stage = None
-            self._stage, self.console = await in_thread(_opened, self._path)
-        return self._stage
+        if self._opened is None or not self.has_edits:
+            self._opened = None
+            self._opened = await in_thread(open_source, self._path)
+            self.console = self._opened.console
+        return self._opened.stage
+
+    def live_stage(self) -> Usd.Stage | None:
+        return self._opened and self._opened.stage
 
     async def open(self, path: str) -> None:
         if self.has_edits and not self._is_warned:
@@ -49,41 +56,28 @@ class FileHost(Host):
             raise PivotError(f"{self._path} has unsaved changes. Use Save As, or open again to drop them.")
         while self.has_edits:
             self.undo()
-        self._path, self._stage = path, None
+        self._path = path
+        self._opened = None
 
     def apply(self, patch: Patch) -> None:
-        assert self._stage
-        self._undos.append(apply_patch(patch, self._stage.GetRootLayer()))
-        self.has_edits, self._is_warned = True, False
+        assert self._opened
+        self._undos.append(apply_patch(patch, self._opened.stage.GetRootLayer()))
+        self.has_edits = True
+        self._is_warned = False
 
     def undo(self) -> None:
         self._undos.pop()()
         self.has_edits = bool(self._undos)
 
     async def save_as(self, path: str) -> str:
-        backup = await in_thread(self._write, path)
+        backup = await in_thread(save_as, self._opened, path, self._settings)
         self._is_warned = True
         await self.open(path)
         return f"Saved {path}" + (f", and kept the old file as {os.path.basename(backup)}." if backup else ".")
 
-    async def film(self, asset: Asset, filming: Filming, progress: Progress) -> None:
-        renderer = CpuRenderer(filming.geometry)
-        for shot in filming.takes():
-            progress(f"Filming: {shot.title}", 0.3 + 0.6 * len(filming.clips) / len(filming.shots))
-            await in_thread(filming.submit, shot, await in_thread(renderer.frames, shot))
+    @asynccontextmanager
+    async def renderer(self, filming: Filming, progress: Progress) -> AsyncIterator[Render]:
+        yield partial(in_thread, CpuRenderer(filming.geometry).frames)
 
     def load_settings(self) -> Settings:
         return self._settings
-
-    def _write(self, path: str) -> str | None:
-        assert self._stage
-        with usd_session(), saving(self._stage.GetRootLayer(), {}, path):
-            return back_up(path) if os.path.exists(path) else None
-
-
-def _opened(path: str) -> tuple[Usd.Stage, list[str]]:
-    with usd_session() as console:
-        stage = open_stage(path)
-        if stage.GetRootLayer().dirty:  # something still holds the layer that an earlier fix edited
-            stage.Reload()
-    return stage, console

@@ -6,15 +6,18 @@ import asyncio
 import webbrowser
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Sequence
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pxr import Usd
 
 from ..core.settings import Settings
-from ..model.asset_report import Point
+from ..model.asset import Asset
+from ..model.asset_report import AssetReport
+from ..model.measures import Point
+from ..render.filming import Render
 from ..usd.edit.patch import Patch
-from ..usd.read.reading import Asset
 
 if TYPE_CHECKING:
     from ..render.filming import Filming
@@ -43,6 +46,10 @@ class Host(ABC):
         """The stage as it is now."""
 
     @abstractmethod
+    def live_stage(self) -> Usd.Stage | None:
+        """The stage that `stage` last gave, to listen to."""
+
+    @abstractmethod
     async def open(self, path: str) -> None:
         """Make a file the stage, unless that would lose unsaved work."""
 
@@ -51,8 +58,8 @@ class Host(ABC):
         """Edit the root layer, as one step that can be undone."""
 
     @abstractmethod
-    async def film(self, asset: Asset, filming: Filming, progress: Progress) -> None:
-        """Render every take. Raise CaptureError to say why that is not possible."""
+    def renderer(self, filming: Filming, progress: Progress) -> AbstractAsyncContextManager[Render]:
+        """What renders a shot's frames. Raise CaptureError to say why that is not possible."""
 
     def start(self, coroutine: Coroutine[Any, Any, Any]) -> asyncio.Future[Any]:
         return asyncio.ensure_future(coroutine)
@@ -70,7 +77,7 @@ class Host(ABC):
     def select(self, prim: str) -> None:
         return None
 
-    async def begin_preview(self, asset: Asset, filming: Filming) -> None:
+    async def begin_preview(self, asset: Asset, report: AssetReport, shots: Sequence[Shot]) -> None:
         """Show the scratch stage in the viewport."""
         return
 

@@ -12,7 +12,7 @@ import omni.ui as ui
 
 from ..core.files import USD_SUFFIXES
 from ..core.settings import Settings
-from .picker import Picker, Request
+from .picker import PathRequest, Picker
 from .player import Player
 from .session import Session
 from .settings_form import build_settings_form
@@ -21,6 +21,10 @@ from .views import ResultViews
 from .widgets import Controls, Section, elided, row, text
 
 TITLE = "Asset Pivot Validator"
+_NEED_IDLE = {"validate", "audit", "folder", "open"}
+_NEED_FRESH_RESULT = {"export", "fix", "preview_fix", "declare"}
+
+Action = Callable[[str], Coroutine[Any, Any, Any]]  # of the session, on a path that the user picks
 
 
 class Panel:
@@ -71,24 +75,28 @@ class Panel:
 
         self.sections = {
             "picker": Section(lambda: [self._picker.request], self._picker.build),
-            "verdict": Section(lambda: [session.report], views.verdict),
+            "verdict": Section(lambda: [session.report, session.is_stale], views.verdict),
             "keep": Section(lambda: [host.owns_stage and host.has_edits], self._build_keep),
             "player": Section(lambda: [session.shots], self.player.build),
             "actions": Section(lambda: [session.report is not None], self._build_actions),
             "checks": Section(report(lambda r: r.checks), views.checks, "Checks"),
             "findings": Section(report(lambda r: r.findings), views.findings, "Findings"),
             "fix": Section(report(lambda r: r.checks), views.fix, "Fix Pivot"),
-            "fix_preview": Section(lambda: [session.fix_preview], views.fix_preview),
+            "fix_preview": Section(lambda: [session.result and session.result.fix_preview], views.fix_preview),
             "origin": Section(report(lambda r: r.checks), views.origin, "Origin"),
             "chain": Section(report(lambda r: r.chain.links), views.chain, "Kinematic Chain"),
-            "audit": Section(lambda: [session.audit], views.audit, "Scene Audit"),
-            "library": Section(lambda: [session.library], views.library, "Folder"),
+            "audit": Section(lambda: [session.audit, session.audit_freshness.looks_stale], views.audit, "Scene Audit"),
+            "library": Section(
+                lambda: [session.library, session.library_freshness.looks_stale], views.library, "Folder"
+            ),
             "settings": Section(lambda: [session.settings], self._build_settings, "Settings", collapsed=True),
         }
 
     def _build_actions(self) -> None:
         with row():
-            self.controls.button("export", "Export Report (JSON)", partial(self._export, "report.json", None))
+            self.controls.button(
+                "export", "Export Report (JSON)", partial(self._export, "report.json", self.session.export)
+            )
             if not self.session.host.owns_stage:
                 self.controls.button("viewport", "Back to Scene", self._toggle_preview)
 
@@ -101,6 +109,7 @@ class Panel:
 
         async def save(path: str) -> None:
             session.say(await host.save_as(path))
+            await session.revalidate()
 
         stem, suffix = os.path.splitext(os.path.basename(host.stage_name() or ""))
         with row():
@@ -121,19 +130,16 @@ class Panel:
         else:
             self.session.start(self.session.show_in_viewport())
 
-    def _export(self, name: str, document: dict[str, Any] | None) -> None:
-        action = partial(self.session.export, document=document)
+    def _export(self, name: str, action: Action) -> None:
         if not self.session.host.ask_export_path(os.path.join(self._folder(), name), lambda p: self._run(action, p)):
             self._ask("Export", (".json",), action, name)
 
-    def _ask(
-        self, verb: str, suffixes: tuple[str, ...], action: Callable[[str], Coroutine], new_name: str = ""
-    ) -> None:
+    def _ask(self, verb: str, suffixes: tuple[str, ...], action: Action, new_name: str = "") -> None:
         path = os.path.join(self._folder(), new_name)
-        self._picker.request = Request(verb, path, suffixes, partial(self._run, action), is_writing=bool(new_name))
+        self._picker.request = PathRequest(verb, path, suffixes, partial(self._run, action), is_writing=bool(new_name))
         self.scroll.scroll_y = 0
 
-    def _run(self, action: Callable[[str], Coroutine], path: str) -> None:
+    def _run(self, action: Action, path: str) -> None:
         self.session.start(action(path))
 
     def _folder(self) -> str:
@@ -161,17 +167,10 @@ class Panel:
         self._bar.model.set_value(session.progress)
         self._notice.visible, self._notice.text = bool(session.notice), session.notice
         self._notice.name = "bad" if session.is_notice_bad else "note"
-        for name in controls.keys() & {
-            "validate",
-            "audit",
-            "folder",
-            "open",
-            "export",
-            "fix",
-            "preview_fix",
-            "declare",
-        }:
+        for name in controls.keys() & _NEED_IDLE:
             controls[name].enabled = not session.is_busy
+        for name in controls.keys() & _NEED_FRESH_RESULT:
+            controls[name].enabled = not (session.is_busy or session.is_stale)
         if "viewport" in controls:
             controls["viewport"].visible = bool(session.shots)
             controls["viewport"].text = "Back to Scene" if session.host.is_previewing else "Show in Viewport"

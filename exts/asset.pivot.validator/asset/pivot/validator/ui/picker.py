@@ -15,7 +15,7 @@ from .widgets import Controls, card, column, elided, row, text
 _LISTED = 200
 
 
-class Request(NamedTuple):
+class PathRequest(NamedTuple):
     verb: str
     path: str
     suffixes: tuple[str, ...]  # of the files listed
@@ -27,7 +27,7 @@ class Request(NamedTuple):
 class Picker:
     def __init__(self, controls: Controls) -> None:
         self._controls = controls
-        self.request: Request | None = None
+        self.request: PathRequest | None = None
 
     def build(self) -> None:
         request, controls = self.request, self._controls

@@ -38,7 +38,7 @@ class Player:
     def update(self, elapsed_s: float) -> None:
         session, controls = self._session, self._controls
         shot = self._shot()
-        if shot is None or self.picture is None:
+        if shot is None or self.picture is None or session.result is None:
             return
         clip, steps = session.clips.get(shot.name), len(shot.angles_deg)
         if self.is_playing and (clip or session.host.is_previewing):
@@ -49,7 +49,7 @@ class Player:
                 return
         self.picture.show(clip.frames[int(self.step) // shot.capture_every] if clip else None)
         self.picture.fit()
-        session.host.show_pose(shot, self.step, session.suggested_m)
+        session.host.show_pose(shot, self.step, session.result.suggested_m)
         self._is_moving_slider = True
         controls["scrub"].model.set_value(min(self.step / (steps - 1), 1.0))
         self._is_moving_slider = False

@@ -6,69 +6,85 @@ import asyncio
 import os
 import tempfile
 import threading
-from collections import ChainMap
-from collections.abc import Callable, Coroutine, Mapping
-from typing import Any, TypeVar
+from collections.abc import Coroutine, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
-from pxr import Usd
 
-from ..checks.judging import judge
+from ..checks.judging import pivot_point
 from ..checks.score import score
-from ..checks.targets import Target, parse_target
-from ..core.errors import AssetError, Cancelled, CaptureError, PivotError, describe
+from ..checks.targets import parse_target
+from ..core.errors import AssetError, Cancelled, PivotError, about, describe
+from ..core.names import nearest
 from ..core.phrases import point
 from ..core.settings import Settings
-from ..geometry.transforms import Array, translation
-from ..model.asset_report import AssetReport, Point
-from ..render.filming import Clip, Filming
+from ..geometry.transforms import translation
+from ..model.asset_report import AssetReport
+from ..model.audit_report import AuditReport
+from ..model.fix_result import FixRequest, FixStatus, Target
+from ..model.library_report import LibraryReport
+from ..render.filming import Clip
 from ..render.pictures import before_and_after
-from ..render.shots import Shot, link_shot, plan_shots
-from ..report.document import build_report, export_document
-from ..usd.edit.planning import intent_patch
-from ..usd.read.objects import read_scene
-from ..usd.read.opening import find_root, fully_loaded, usd_session
-from ..usd.read.reading import Asset, read_asset
-from ..usd.read.survey import Checkpoint
-from ..workflows.auditing import Audit, judge_scene
-from ..workflows.fixing import fix, pivot_point
-from ..workflows.library import validate_library
-from ..workflows.validating import media_folder, with_console
+from ..render.shots import Shot, link_shot
+from ..report.json_file import Report
+from ..usd.edit.declaring import intent_patch
+from ..usd.read.opening import find_root, fully_loaded, layer_files
+from ..workflows.auditing import audit_stage
+from ..workflows.fixing import plan_and_prove
+from ..workflows.library import export_result, validate_library
+from ..workflows.sources import Opened
+from ..workflows.validating import Request, film, validate_stage
+from .asset_result import AssetResult, FixPreview
+from .freshness import Freshness
 from .host import Host
-from .turns import in_thread, in_turns
-
-T = TypeVar("T")
+from .panel_driver import PanelDriver, watch
+from .turns import in_thread
 
 
 class Session:
     """Coroutines here are actions. A panel passes them to `start`; a script awaits them."""
 
-    report: AssetReport | None
-    report_settings: Settings  # as they were when the report was made
-    shots: list[Shot]
-    clips: Mapping[str, Clip]
-    suggested_m: Point | None
-    fix_preview: tuple[str, Array | None] | None
-    audit: Audit | None
-    _prim: str | None
-    _asset: Asset | None
-    _filming: Filming | None
-
     def __init__(self, host: Host) -> None:
-        self.host, self.settings = host, host.load_settings()
-        self.uses_selection, self.makes_videos = False, True
-        self.activity, self.progress = "", 0.0
-        self.notice, self.is_notice_bad = "", False
-        self.library: dict[str, Any] | None = None
+        self.host = host
+        self.settings = host.load_settings()
+        self.uses_selection = False
+        self.makes_videos = True
+        self.activity = ""
+        self.progress = 0.0
+        self.notice = ""
+        self.is_notice_bad = False
+        self.result: AssetResult | None = None
+        self.audit: AuditReport | None = None
+        self.library: LibraryReport | None = None
+        self.audit_freshness = Freshness({})
+        self.library_freshness = Freshness({})
         self._task: asyncio.Future[Any] | None = None
         self._folder = tempfile.TemporaryDirectory(prefix="pivot-validator-", ignore_cleanup_errors=True)
         self.media = self._folder.name
-        self._forget_stage()
         host.on_interrupt = self._interrupted
 
     @property
     def is_busy(self) -> bool:
         return self._task is not None and not self._task.done()
+
+    @property
+    def report(self) -> AssetReport | None:
+        return self.result.report if self.result else None
+
+    @property
+    def shots(self) -> Sequence[Shot]:
+        return self.result.shots if self.result else ()
+
+    @property
+    def clips(self) -> Mapping[str, Clip]:
+        return self.result.clips if self.result else {}
+
+    @property
+    def is_stale(self) -> bool:
+        return self.result is not None and self.result.freshness.looks_stale
 
     def start(self, action: Coroutine[Any, Any, Any]) -> None:
         """Run one action at a time. Whatever goes wrong ends up in `notice`."""
@@ -76,7 +92,7 @@ class Session:
             action.close()
             return
         self.say("")
-        self._report_progress("Working", 0.0)
+        self.report_progress("Working", 0.0)
         self._task = self.host.start(action)
         self._task.add_done_callback(self._finished)
 
@@ -88,10 +104,16 @@ class Session:
         self.cancel()
         self.host.end_preview()
         self.host.on_interrupt = None
+        self._forget_stage()
         self._folder.cleanup()
 
     def say(self, text: str, is_bad: bool = False) -> None:
-        self.notice, self.is_notice_bad = text, is_bad
+        self.notice = text
+        self.is_notice_bad = is_bad
+
+    def report_progress(self, activity: str, share: float) -> None:
+        self.activity = activity
+        self.progress = share
 
     def change_settings(self, settings: Settings) -> None:
         self.settings = settings
@@ -104,7 +126,7 @@ class Session:
         return os.path.join(self.media, file) if file else None
 
     async def open(self, path: str) -> None:
-        self._report_progress("Opening", 0.0)
+        self.report_progress("Opening", 0.0)
         await self.host.open(path)
         self._forget_stage()
 
@@ -117,54 +139,62 @@ class Session:
             raise PivotError("Select a prim, or untick Selected prim.")
         return await self._validate(prim)
 
+    async def revalidate(self) -> None:
+        await self._validate(self.result.prim if self.result else None)
+
     async def show_in_viewport(self) -> None:
-        if self._asset and self._filming:
-            await self.host.begin_preview(self._asset, self._filming)
+        result = self._fresh_result()
+        if result.asset and result.shots:
+            await self.host.begin_preview(result.asset, result.report, result.shots)
 
     async def sweep_link(self, prim: str) -> None:
-        assert self._asset and self._asset.geometry and self.report
-        shot = link_shot(self._asset.geometry, self.report, prim, self.report_settings)
-        self.shots = [*(other for other in self.shots if other.name != "link"), shot]
-        self.clips = {name: clip for name, clip in self.clips.items() if name != "link"}
-        await self._film(self._asset, Filming(self._asset.geometry, self.report, [shot]))
+        result = self._fresh_result()
+        assert result.asset and result.asset.geometry
+        shot = link_shot(result.asset.geometry, result.report, prim, result.settings)
+        result.clips = {name: clip for name, clip in result.clips.items() if name != shot.name}
+        with self._keeping_the_score():
+            result.report = await film(result.asset, result.report, [shot], self.media, self._driver(result))
 
     async def preview_fix(self, target: Target) -> None:
-        assert self._asset and self._asset.geometry and self.report
-        self.suggested_m = pivot_point(parse_target(target), self.report)
-        geometry, offset_m = self._asset.geometry, -np.array(self.suggested_m)
-        after = await in_thread(score, geometry.transformed(translation(offset_m)), self.report_settings)
-        text = f"The pivot would move to {point(self.suggested_m)}. Score {self.report.score:.2f} -> {after.value:.2f}."
-        self.fix_preview = (text, None)
-        self.fix_preview = (text, await in_thread(before_and_after, geometry, offset_m))
+        result = self._fresh_result()
+        assert result.asset and result.asset.geometry
+        geometry = result.asset.geometry
+        result.suggested_m = pivot_point(parse_target(target), result.asset, result.report)
+        offset_m = -np.array(result.suggested_m)
+        after = await in_thread(score, geometry.transformed(translation(offset_m)), result.settings)
+        scores = f"Score {result.report.score:.2f} -> {after.value:.2f}."
+        text = f"The pivot would move to {point(result.suggested_m)}. {scores}"
+        result.fix_preview = FixPreview(text)
+        result.fix_preview = FixPreview(text, await in_thread(before_and_after, geometry, offset_m))
 
     async def fix(self, target: Target) -> None:
-        self.host.end_preview()
-        self._report_progress("Fixing", 0.1)
-        stage, prim, settings = await self.host.stage(), self._prim, self.settings
-        result = await self._read(
-            stage, prim, lambda pause: fix(stage, target, dry_run=True, prim=prim, settings=settings, checkpoint=pause)
-        )
-        if result.patch:
-            self.host.apply(result.patch)
-        self.say(result.message.replace("Would move", "Moved") + self._how_to_keep() * bool(result.patch))
-        await self._validate(prim)
+        result = self._result_to_edit()
+        self.report_progress("Fixing", 0.1)
+        opened = await self._opened()
+        request = FixRequest(result.settings, parse_target(target), result.prim)
+        with about(result.subject):
+            planned = await self._driver().read(opened.stage, result.prim, partial(plan_and_prove, opened, request))
+        if planned.patch:
+            self.host.apply(planned.patch)
+            self.say(f"{replace(planned.result, status=FixStatus.FIXED).message} {self._how_to_keep()}")
+        else:
+            self.say(planned.result.message)
+        await self._validate(result.prim)
 
     async def declare(self, intent: str | None) -> None:
-        self.host.end_preview()
-        self.host.apply(intent_patch(find_root(await self.host.stage(), self._prim), intent))
-        self.say((f"Declared {intent}." if intent else "The intent is cleared.") + self._how_to_keep())
-        await self._validate(self._prim)
+        result = self._result_to_edit()
+        self.host.apply(intent_patch(find_root(await self.host.stage(), result.prim), intent))
+        done = f"Declared {intent} for {result.subject}." if intent else f"The intent of {result.subject} is cleared."
+        self.say(f"{done} {self._how_to_keep()}")
+        await self._validate(result.prim)
 
-    async def revalidate(self) -> None:
-        await self._validate(self._prim)
-
-    async def audit_scene(self) -> Audit:
+    async def audit_scene(self) -> AuditReport:
         self.host.end_preview()
-        self._report_progress("Reading the scene", 0.1)
-        stage, name = fully_loaded(await self.host.stage()), self.host.stage_name() or ""
-        scene, findings = await self._read(stage, "/", lambda pause: read_scene(stage, self.settings, pause))
-        self._report_progress("Auditing", 0.6)
-        self.audit = await in_thread(judge_scene, scene, findings, name, self.settings, self.media)
+        opened = await self._opened()
+        self.audit = None
+        self.audit_freshness.close()
+        self.audit_freshness = watch(self.host, ["/"], layer_files(opened.stage))
+        self.audit = await audit_stage(opened, self.settings, self.media, self._driver())
         return self.audit
 
     async def validate_folder(self, folder: str) -> None:
@@ -173,84 +203,89 @@ class Session:
         def progress(phase: str, done: int, total: int) -> None:
             if stop.is_set():
                 raise Cancelled
-            self._report_progress(f"{phase} {done:,} of {total:,}", done / total)
+            self.report_progress(f"{phase} {done:,} of {total:,}", done / total)
 
         jobs = None if self.host.owns_stage else 0  # Kit's executable is no Python to start workers with
         try:
             run = await in_thread(lambda: validate_library(folder, self.settings, jobs=jobs, progress=progress))
         finally:
             stop.set()
-        self.library = run.report
+        self.library = run.result
+        self.library_freshness = Freshness(run.stamps)
 
-    async def export(self, path: str, document: dict[str, Any] | None = None) -> None:
-        """Write the asset's report with its videos beside it, or another document."""
-        if document is None:
-            assert self.report
-            document = build_report([self.report.to_dict()], self.report_settings)
-        path = path if path.lower().endswith(".json") else f"{path}.json"
-        await in_thread(export_document, document, path, self.media)
-        self.say(f"Exported {path}")
+    async def export(self, path: str) -> None:
+        """Write the asset's report, with its videos beside it."""
+        result = self._fresh_result()
+        await self._export(LibraryReport((result.report,), result.settings), path)
+
+    async def export_audit(self, path: str) -> None:
+        self.audit_freshness.require("The scene", "Audit it again.")
+        await self._export(self.audit, path)
+
+    async def export_library(self, path: str) -> None:
+        self.library_freshness.require("A file in the folder", "Validate the folder again.")
+        await self._export(self.library, path)
 
     async def _validate(self, prim: str | None) -> AssetReport:
         self.host.end_preview()
         self._forget_asset()
-        self._report_progress("Measuring", 0.05)
-        self._prim, self.report_settings, name = prim, self.settings, self.host.stage_name()
+        request = Request(self.settings, prim, self.media)
+        name = self.host.stage_name()
         if name is None:
             raise PivotError("Open an asset first.")
         try:
-            stage, settings = fully_loaded(await self.host.stage()), self.settings
-            console = list(self.host.console)
-            asset = await self._read(stage, prim, lambda pause: read_asset(stage, prim, settings, pause), console)
-            report = with_console(await in_thread(judge, asset, name, settings), console)
+            with self._keeping_the_score():
+                report = (await validate_stage(await self._opened(), request, self._driver())).report
         except AssetError as error:
-            self.report = AssetReport.of_error(name, error)
-            return self.report
-        self._asset, self.report = asset, report
-        if asset.geometry and report.checks:
-            self.suggested_m = report.origin.candidates[0].point_m
-            self.shots = await in_thread(plan_shots, asset.geometry, report, settings)
-            self._filming = Filming(asset.geometry, report, self.shots)
-            for _ in range(2):  # let the panel draw the score before a busy thread competes for the GIL
-                await self.host.next_frame()
-            await self._film(asset, self._filming)
-        return self.report
+            self.result = AssetResult(AssetReport.of_error(name, error), request.settings, Freshness({}), prim)
+            return self.result.report
+        assert self.result
+        self.result.report = report
+        return report
 
-    async def _film(self, asset: Asset, filming: Filming) -> None:
-        self.clips = ChainMap(filming.clips, dict(self.clips))  # each clip plays as soon as it is filmed
+    @contextmanager
+    def _keeping_the_score(self) -> Iterator[None]:
         try:
-            try:
-                if not self.host.is_previewing:
-                    await self.host.begin_preview(asset, filming)
-                if self.makes_videos:
-                    await self.host.film(asset, filming, self._report_progress)
-            except Exception as error:  # whatever goes wrong here, the score stands
-                filming.give_up(error)
-                if not isinstance(error, CaptureError):
-                    self.host.end_preview()
-            self._report_progress("Encoding", 0.9)
-            self.report = await in_thread(filming.save, self.media, media_folder(filming.report))
+            yield
         except asyncio.CancelledError:
             self.host.end_preview()
-            self.report = self.report and self.report.without_video("the run was cancelled.")
+            if self.result and self.result.report.checks:
+                self.result.report = self.result.report.with_no_video("the run was cancelled.")
             raise
 
-    async def _read(
-        self, stage: Usd.Stage, prim: str | None, work: Callable[[Checkpoint], T], console: list[str] | None = None
-    ) -> T:
-        def guarded(checkpoint: Checkpoint) -> T:
-            with usd_session() as messages:
-                result = work(checkpoint)
-            (console if console is not None else []).extend(messages)
-            return result
+    async def _opened(self) -> Opened:
+        stage = fully_loaded(await self.host.stage())
+        return Opened(stage, self.host.stage_name() or "", is_file=False, console=self.host.console)
 
-        return await in_turns(stage, find_root(stage, prim).GetPath(), guarded, self.host.next_frame)
+    async def _export(self, report: Report | None, path: str) -> None:
+        assert report
+        path = path if path.lower().endswith(".json") else f"{path}.json"
+        await in_thread(export_result, report, path, self.media)
+        self.say(f"Exported {path}")
+
+    def _driver(self, result: AssetResult | None = None) -> PanelDriver:
+        return PanelDriver(self.host, self.settings, self.makes_videos, self.report_progress, self._show, result)
+
+    def _show(self, result: AssetResult) -> None:
+        self.result = result
+
+    def _fresh_result(self) -> AssetResult:
+        if self.result is None:
+            raise PivotError("Validate the asset first.")
+        self.result.require_fresh()
+        return self.result
+
+    def _result_to_edit(self) -> AssetResult:
+        """What changes must be what the user is looking at."""
+        result = self._fresh_result()
+        selected = self.host.selected_prim() if self.uses_selection else None
+        if selected and not (result.prim and nearest(selected, {result.prim})):
+            raise PivotError(f"This result is for {result.subject}, and {selected} is selected. Validate again first.")
+        self.host.end_preview()
+        return result
 
     def _how_to_keep(self) -> str:
-        return " Save As keeps it." if self.host.owns_stage else " Ctrl+Z undoes it."
-
-    def _report_progress(self, activity: str, share: float) -> None:
-        self.activity, self.progress = activity, share
+        return "Save As keeps it." if self.host.owns_stage else "Ctrl+Z undoes it."
 
     def _finished(self, task: asyncio.Future[Any]) -> None:
         if task.cancelled():
@@ -264,9 +299,11 @@ class Session:
             self._forget_stage()
 
     def _forget_stage(self) -> None:
-        self.audit = self._prim = None
+        self.audit = None
+        self.audit_freshness.close()
         self._forget_asset()
 
     def _forget_asset(self) -> None:
-        self.report = self.suggested_m = self.fix_preview = self._asset = self._filming = None
-        self.report_settings, self.shots, self.clips = self.settings, [], {}
+        if self.result:
+            self.result.freshness.close()
+        self.result = None

@@ -9,10 +9,11 @@ from concurrent.futures import Future
 from time import perf_counter
 from typing import Any, TypeVar
 
-from pxr import Sdf, Tf, Usd
+from pxr import Sdf, Usd
 
 from ..core.errors import AssetError, Cancelled
 from ..usd.read.survey import Checkpoint
+from ..usd.read.watching import EditWatch
 
 T = TypeVar("T")
 
@@ -33,23 +34,17 @@ async def in_turns(
     OpenUSD allows no read during a write, so the work runs only while the UI thread waits for it.
     """
     for attempt in range(1, _ATTEMPTS + 1):
-        edits: list[Sdf.Path] = []
-
-        def note(
-            notice: Any, _: Usd.Stage, edits: list[Sdf.Path] = edits, is_last: bool = attempt == _ATTEMPTS
-        ) -> None:
-            # A playing simulation changes values on every frame; the last attempt puts up with that.
-            paths = [*notice.GetResyncedPaths(), *(() if is_last else notice.GetChangedInfoOnlyPaths())]
-            edits += [path for path in paths if path.HasPrefix(watched) or watched.HasPrefix(path.GetPrimPath())]
-
-        listener, worker = Tf.Notice.Register(Usd.Notice.ObjectsChanged, note, stage), _TurnTaker(work)
+        edits = EditWatch(stage, [watched])
+        worker = _TurnTaker(work)
+        # A playing simulation changes values on every frame; the last attempt puts up with that.
+        minds_values = attempt < _ATTEMPTS
         try:
-            while not edits:
+            while not (edits.prims_changed or (minds_values and edits.values_changed)):
                 if worker.take_turn():
                     return worker.result.result()
                 await next_frame()
         finally:
-            listener.Revoke()
+            edits.close()
             worker.stop()
     raise AssetError("the stage kept changing while it was read. Try again when it is still.")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -13,10 +13,11 @@ from PIL import Image
 
 from ..checks.targets import COMMON_TARGETS
 from ..core import phrases
+from ..core.enums import INTENTS, Intent
 from ..core.names import leaf
-from ..core.settings import INTENTS
-from ..model.asset_report import CHECK_WEIGHTS, AssetReport
-from ..report.entries import is_intended, title, verdict, worst_first
+from ..model.asset_report import CHECK_WEIGHTS, AssetReport, worst_first
+from ..model.audit_report import SceneFinding
+from ..model.findings import Finding
 from .chart import tilt_chart
 from .session import Session
 from .style import ROW, TONES
@@ -38,16 +39,21 @@ class ResultViews:
         return self._session.report
 
     def verdict(self) -> None:
-        report, entry = self._report, self._report.to_dict()
-        tone = "good" if is_intended(entry) else TONES[report.status]
+        result = self._session.result
+        assert result
+        report = result.report
+        is_stale = self._session.is_stale
+        tone = "dim" if is_stale else "good" if report.is_intended else TONES[report.status]
+        score = "-" if is_stale or report.score is None else f"{report.score:.2f}"
+        verdict = "Out of date" if is_stale else report.verdict.capitalize()
         with card():
+            self._controls.add("subject", elided(result.subject, "dim", height=0))
             with row():
-                score = "-" if report.score is None else f"{report.score:.2f}"
                 self._controls.add("score", ui.Label(score, name=tone, width=70, style={"font_size": 32}))
                 with ui.VStack():
-                    ui.Label(verdict(entry).capitalize(), name=tone, style={"font_size": 18})
+                    self._controls.add("verdict", ui.Label(verdict, name=tone, style={"font_size": 18}))
                     elided(phrases.size(report.bounds_m.size) if report.bounds_m else "", "dim")
-            text(report.message)
+            text("It has changed since it was measured. Validate it again." if is_stale else report.message)
 
     def checks(self) -> None:
         for name, check in self._report.checks.items():
@@ -60,11 +66,12 @@ class ResultViews:
                     f"limit {phrases.length(check.limit_m)}", name="dim", width=104, alignment=ui.Alignment.RIGHT_CENTER
                 )
         tilt = self._report.checks["tilt"]
-        self.pictures["chart"] = Picture(tilt_chart(tilt, self._session.report_settings.tilt_degrees))
+        assert self._session.result
+        self.pictures["chart"] = Picture(tilt_chart(tilt, self._session.result.settings.tilt_degrees))
         text(tilt.message, "dim")
 
     def findings(self) -> None:
-        self._finding_rows("finding", (finding._asdict() for finding in self._report.findings))
+        self._finding_rows("finding", self._report.findings)
 
     def origin(self) -> None:
         origin, session = self._report.origin, self._session
@@ -74,9 +81,8 @@ class ResultViews:
             text(f"Declared {origin.declared}; {agrees}.", "good" if origin.confirmed else "warn")
         with row():
             items = [*INTENTS, "none"]
-            chosen = self._controls.choice(
-                "intent", items, items.index(origin.declared or origin.kind.replace("arbitrary", "keep"))
-            )
+            likely = origin.declared or (origin.kind if origin.kind in INTENTS else Intent.KEEP)
+            chosen = self._controls.choice("intent", {item: item for item in items}, likely)
 
             def declare() -> None:
                 session.start(session.declare(None if chosen() == "none" else chosen()))
@@ -85,33 +91,33 @@ class ResultViews:
 
     def fix(self) -> None:
         session, controls = self._session, self._controls
-        distances = {c.name: f"{c.name}  ({phrases.length(c.distance_m)} away)" for c in self._report.origin.candidates}
+        labels = {c.name: f"{c.name}  ({phrases.length(c.distance_m)} away)" for c in self._report.origin.candidates}
+        for name in COMMON_TARGETS:
+            labels.setdefault(name, name)
         with row():
-            chosen = controls.choice(
-                "target", [distances.get(name, name) for name in dict.fromkeys([*distances, *COMMON_TARGETS])]
-            )
+            chosen = controls.choice("target", labels)
         with row():
             ui.Label("or", name="dim", width=16)
             tip = "An edge or corner such as top-back-left, or x,y,z in metres"
             typed = controls.add("point", ui.StringField(height=ROW, tooltip=tip)).model
 
         def target() -> str:
-            return typed.as_string.strip() or chosen().split()[0]
+            return typed.as_string.strip() or chosen()
 
         with row():
             controls.button("preview_fix", "Preview", lambda: session.start(session.preview_fix(target())))
             controls.button("fix", "Fix Pivot", lambda: session.start(session.fix(target())), name="main")
 
     def fix_preview(self) -> None:
-        assert self._session.fix_preview
-        message, pixels = self._session.fix_preview
+        assert self._session.result and self._session.result.fix_preview
+        message, pixels = self._session.result.fix_preview
         self.pictures["fix"] = Picture(pixels)
         text(message, "dim")
 
     def chain(self) -> None:
         chain, session = self._report.chain, self._session
         text(chain.evidence, TONES[chain.status])
-        faulty = {finding.prim for finding in self._report.findings if finding.severity != "info"}
+        faulty = {finding.prim for finding in self._report.findings if finding.needs_attention}
         for link in chain.links[:_LISTED]:
             with row():
                 ui.Spacer(width=10 * min(link.depth, 14))
@@ -123,45 +129,49 @@ class ResultViews:
         _say_rest(len(chain.links))
 
     def audit(self) -> None:
-        audit = self._session.audit
+        session = self._session
+        audit = session.audit
         assert audit
-        text(f"{phrases.count(len(audit['objects']), 'object')}, {phrases.count(len(audit['findings']), 'finding')}.")
-        text(audit["occupancy"]["message"], "dim")
-        if audit["occupancy"]["map"]:
-            with Image.open(os.path.join(self._session.media, audit["occupancy"]["map"])) as image:
+        if session.audit_freshness.looks_stale:
+            text("The scene has changed since this audit.", "warn")
+        text(f"{phrases.count(len(audit.objects), 'object')}, {phrases.count(len(audit.findings), 'finding')}.")
+        text(audit.occupancy.message, "dim")
+        if audit.occupancy.map:
+            with Image.open(os.path.join(session.media, audit.occupancy.map)) as image:
                 self.pictures["map"] = Picture(np.asarray(image.reduce(2).convert("RGBA")))
-        self._finding_rows("audit", audit["findings"][:_LISTED])
-        _say_rest(len(audit["findings"]))
-        self._controls.button("export_audit", "Export Audit (JSON)", partial(self._export, "audit.json", audit))
+        self._finding_rows("audit", audit.findings[:_LISTED])
+        _say_rest(len(audit.findings))
+        export = partial(self._export, "audit.json", session.export_audit)
+        self._controls.button("export_audit", "Export Audit (JSON)", export)
 
     def library(self) -> None:
-        session, report = self._session, self._session.library
-        assert report
-        summary = report["summary"]
-        text(f"{phrases.count(summary['total'], 'asset')}, {summary['needs_attention']:,} to look at.")
-        for entry in sorted(report["assets"], key=worst_first)[:_LISTED]:
-            look = partial(lambda path: session.start(session.open_and_validate(path)), entry["path"])
-            with self._controls.clickable(f"asset:{os.path.basename(entry['path'])}", look), row():
-                ui.Label(
-                    "-" if entry["score"] is None else f"{entry['score']:.2f}", name=TONES[entry["status"]], width=32
-                )
-                elided(os.path.basename(title(entry)), height=20)
-                ui.Label(verdict(entry), name="dim", width=0)
-        _say_rest(len(report["assets"]))
-        self._controls.button(
-            "export_library", "Export Folder Report (JSON)", partial(self._export, "report.json", report)
-        )
+        session = self._session
+        library = session.library
+        assert library
+        if session.library_freshness.looks_stale:
+            text("A file has changed since this run.", "warn")
+        text(f"{phrases.count(len(library.assets), 'asset')}, {library.attention_count:,} to look at.")
+        for report in sorted(library.assets, key=worst_first)[:_LISTED]:
+            look = partial(lambda path: session.start(session.open_and_validate(path)), report.path)
+            with self._controls.clickable(f"asset:{os.path.basename(report.path)}", look), row():
+                ui.Label("-" if report.score is None else f"{report.score:.2f}", name=TONES[report.status], width=32)
+                elided(os.path.basename(report.title), height=20)
+                ui.Label(report.verdict, name="dim", width=0)
+        _say_rest(len(library.assets))
+        export = partial(self._export, "report.json", session.export_library)
+        self._controls.button("export_library", "Export Folder Report (JSON)", export)
 
-    def _finding_rows(self, prefix: str, findings: Iterable[Mapping[str, Any]]) -> None:
+    def _finding_rows(self, prefix: str, findings: Iterable[Finding | SceneFinding]) -> None:
         for number, finding in enumerate(findings):
-            prim = (finding["prim"] or "").partition("[")[0]
-            with self._controls.clickable(
-                f"{prefix}:{number}", partial(self._session.host.select, prim) if prim else str
-            ):
+            with self._controls.clickable(f"{prefix}:{number}", partial(self._select, finding.prim)):
                 with row():
-                    ui.Label(finding["code"].replace("_", " "), name=TONES[finding["severity"]], width=0)
-                    elided(finding["prim"] or "", "dim")
-                text(finding["message"])
+                    ui.Label(finding.code.spaced, name=TONES[finding.severity], width=0)
+                    elided(finding.prim or "", "dim")
+                text(finding.message)
+
+    def _select(self, prim: str | None) -> None:
+        if prim:
+            self._session.host.select(prim.partition("[")[0])  # an instance, /Instancer[7], selects its instancer
 
 
 def _say_rest(total: int) -> None:

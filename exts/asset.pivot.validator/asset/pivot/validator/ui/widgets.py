@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -21,10 +21,12 @@ class Controls(dict[str, Any]):
         self[identifier] = ui.Button(text, identifier=identifier, clicked_fn=action, **{"height": ROW, **options})
         return self[identifier]
 
-    def choice(self, identifier: str, items: Sequence[str], index: int = 0) -> Callable[[], str]:
-        """A drop-down; the result reads what is chosen."""
-        model = self.add(identifier, ui.ComboBox(index, *items, height=ROW)).model.get_item_value_model()
-        return lambda: items[model.as_int]
+    def choice(self, identifier: str, labels: Mapping[str, str], chosen: str | None = None) -> Callable[[], str]:
+        """A drop-down with a label for each value; the result reads the value that is chosen."""
+        values = list(labels)
+        box = ui.ComboBox(values.index(chosen) if chosen else 0, *labels.values(), height=ROW)
+        model = self.add(identifier, box).model.get_item_value_model()
+        return lambda: values[model.as_int]
 
     def tick(self, identifier: str, text: str, value: bool, on_change: Callable[[bool], object]) -> None:
         with ui.HStack(height=18, spacing=GAP):

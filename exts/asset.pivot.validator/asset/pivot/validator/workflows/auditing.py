@@ -2,109 +2,133 @@
 
 from __future__ import annotations
 
+import gc
+import logging
 import os
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+from pxr import Usd
 
-from ..checks.judging import ranked
-from ..core.errors import AssetError, describe
-from ..core.files import PathLike, write_text
-from ..core.settings import Settings
-from ..model.asset_report import Finding, SceneFinding
+from ..core.errors import AssetError, describe, expect
+from ..core.files import PathLike
+from ..core.paths import shown_like
+from ..core.settings import Settings, settings_or_default
+from ..model.audit_report import AuditReport, Blame, FaultyAsset, FloorUse, SceneFinding, SceneObject
+from ..model.findings import Finding, ranked, shown_to_user
+from ..model.measures import Bounds
 from ..model.placed import Scene
-from ..report.document import header, to_json
-from ..report.entries import command_to_fix
-from ..report.page import audit_page, write_page
-from ..scene.building import rating
-from ..scene.inspection import Inspection
-from ..usd.read.loading import warning_findings
+from ..report.commands import command_to_fix
+from ..report.writing import report_files, write_report
+from ..scene.inspection import Inspection, inspect_scene
+from ..scene.occupancy import floor_use
+from ..scene.rules import RULES
+from ..usd.read.console import usd_session, warning_findings
 from ..usd.read.objects import read_scene
-from ..usd.read.opening import usd_session
-from .validating import Source, name_of, stage_of
+from ..usd.read.opening import layer_files
+from ..usd.read.survey import Checkpoint
+from .driver import Driver, run_now
+from .sources import Opened, Source, name_of, open_source
+from .usage import guard_for
 
-Audit = dict[str, Any]  # the content of audit.json
+log = logging.getLogger(__name__)
+
+_MAP_NAME = "occupancy.png"
 
 
-def audit(source: Source, settings: Settings | None = None, *, out: PathLike | None = None) -> Audit:
+def audit(source: Source, settings: Settings | None = None, *, out: PathLike | None = None) -> dict[str, Any]:
     """Audit a file or an open stage. With `out`, write audit.json, audit.html and occupancy.png there.
 
-    A file that cannot be used gives an audit with status "error", not an exception.
+    Returns the content of audit.json. A file that cannot be used gives the status "error", not an exception.
     """
-    settings, path = settings or Settings(), name_of(source)
+    expect("out", out, str | os.PathLike | None, "a folder's path or None")
+    return audit_source(source, settings_or_default(settings), out).to_dict()
+
+
+def audit_file(path: str, settings: Settings, out: str) -> AuditReport:
+    """For a worker process."""
+    gc.disable()  # one pass that makes many objects and keeps them all
+    return audit_source(path, settings, out)
+
+
+def audit_source(source: Source, settings: Settings, out: PathLike | None) -> AuditReport:
+    name = name_of(source)
+    guard = guard_for(layer_files(source) if isinstance(source, Usd.Stage) else [name], settings)
+    for path in [*report_files(out, "audit"), os.path.join(out, _MAP_NAME)] if out else ():
+        guard.check_report(path)
     try:
-        with usd_session() as console:
-            scene, findings = read_scene(stage_of(source), settings, lambda: None)
-        result = judge_scene(scene, findings + warning_findings(console), path, settings, out)
+        report = run_now(audit_stage(open_source(source), settings, out, Driver()))
     except (AssetError, MemoryError) as error:
-        return failed_audit(path, describe(error), settings, out)
-    return _written(result, out)
-
-
-def failed_audit(path: str, cause: str, settings: Settings, out: PathLike | None) -> Audit:
-    return _written(_document(path, settings, "error", f"{path}: {cause}", []), out)
-
-
-def judge_scene(
-    scene: Scene, load_findings: Sequence[Finding], path: str, settings: Settings, out: PathLike | None
-) -> Audit:
-    findings = [SceneFinding(*finding) for finding in ranked(load_findings)]
-    if not scene.objects:
-        return _document(path, settings, "done", "The scene draws nothing.", findings)
-    inspection = Inspection(scene, settings)
-    findings += inspection.findings
-    occupancy, boxes = inspection.occupancy, scene.objects.part_boxes
-    result = _document(path, settings, "done", "", findings)
-    result["objects"] = [
-        {"prim": prim, "bounds_m": {"min": low, "max": high}, "asset": source and source.path, "is_building": is_shell}
-        for prim, (low, high), source, is_shell in zip(
-            scene.objects.paths, (boxes.round(6) + 0.0).tolist(), scene.sources, inspection.building.is_shell.tolist()
-        )
-    ]
-    if (free_pct := occupancy.free_pct) is not None:
-        message = f"{free_pct:.0f}% of {occupancy.usable_m2:,.1f} m² of usable floor is free: {rating(free_pct)}."
-        result["free_space_pct"] = free_pct
-        result["occupancy"] |= {
-            "rating": rating(free_pct),
-            "usable_m2": round(occupancy.usable_m2, 2),
-            "message": message,
-        }
-        if out:
-            from ..render.pictures import occupancy_map, save_picture
-
-            faulty = {finding.prim for finding in inspection.findings}
-            marked = boxes[np.array([prim in faulty for prim in scene.objects.paths])]
-            picture = occupancy_map(occupancy, settings.zones, marked, f"{free_pct:.0f}% free: {rating(free_pct)}")
-            save_picture(picture, os.path.join(out, "occupancy.png"))
-            result["occupancy"]["map"] = "occupancy.png"
-    return result
-
-
-def _written(result: Audit, out: PathLike | None) -> Audit:
+        report = AuditReport.failed(name, describe(error), settings)
     if out:
-        write_text(os.path.join(out, "audit.json"), to_json(result))
-        write_page(os.path.join(out, "audit.html"), audit_page(result))
-    return result
+        write_report(report, out, "audit", guard)
+    return report
 
 
-def _document(path: str, settings: Settings, status: str, message: str, findings: Sequence[SceneFinding]) -> Audit:
+async def audit_stage(opened: Opened, settings: Settings, media: PathLike | None, driver: Driver) -> AuditReport:
+    """The steps of an audit. The map is drawn if there is a folder for it."""
+    driver.report_progress("Reading the scene", 0.1)
+    scene, findings = await driver.read(opened.stage, "/", partial(_read, opened, settings))
+    log.info("%s: %d objects", opened.name, len(scene.objects))
+    load_findings = tuple(SceneFinding(*finding) for finding in ranked(shown_to_user(findings, opened.name)))
+    report = AuditReport(opened.name, settings, findings=load_findings)
+    if not scene.objects:
+        message = "The scene draws nothing."
+        return replace(report, message=message, occupancy=FloorUse(message=message))
+    driver.report_progress("Auditing", 0.6)
+    inspection = await driver.compute(inspect_scene, scene, settings)
+    report = await driver.compute(_with_results, report, inspection)
+    if media and report.occupancy.rating:
+        await driver.compute(_draw_map, report, inspection, os.path.join(media, _MAP_NAME))
+        report = replace(report, occupancy=report.occupancy._replace(map=_MAP_NAME))
+    return report
+
+
+def _read(opened: Opened, settings: Settings, checkpoint: Checkpoint) -> tuple[Scene, list[Finding]]:
+    with usd_session() as console:
+        scene, findings = read_scene(opened.stage, settings, checkpoint)
+    return scene, findings + warning_findings([*opened.console, *console])
+
+
+def _with_results(report: AuditReport, inspection: Inspection) -> AuditReport:
+    scene = inspection.scene
+    shown = {file: shown_like(file, report.path) for file in {source.path for source in scene.sources if source}}
+    findings = [
+        finding._replace(asset=finding.asset and shown[finding.asset]) for rule in RULES for finding in rule(inspection)
+    ]
+    boxes = (scene.objects.part_boxes.round(6) + 0.0).tolist()
+    is_shell = inspection.building.is_shell.tolist()
+    objects = tuple(
+        SceneObject(prim, Bounds(tuple(low), tuple(high)), source and shown[source.path], is_building)
+        for prim, (low, high), source, is_building in zip(scene.objects.paths, boxes, scene.sources, is_shell)
+    )
+    return replace(
+        report,
+        free_space_pct=inspection.occupancy.free_pct,
+        occupancy=floor_use(inspection.occupancy),
+        findings=(*report.findings, *findings),
+        faulty_assets=_faulty_assets(findings),
+        objects=objects,
+    )
+
+
+def _faulty_assets(findings: Iterable[SceneFinding]) -> tuple[FaultyAsset, ...]:
     misplaced = defaultdict(list)
     for finding in findings:
-        if finding.blame == "pivot" and finding.asset:
+        if finding.blame == Blame.PIVOT and finding.asset and finding.prim:
             misplaced[finding.asset].append(finding.prim)
-    return {
-        **header(settings),
-        "path": path,
-        "status": status,
-        "message": message,
-        "summary": dict(Counter(finding.code for finding in findings)),
-        "free_space_pct": None,
-        "occupancy": {"rating": None, "usable_m2": None, "message": message or "No floor was found.", "map": None},
-        "findings": [finding._asdict() for finding in findings],
-        "faulty_assets": [
-            {"asset": file, "prims": prims, "fix": command_to_fix(file)} for file, prims in misplaced.items()
-        ],
-        "objects": [],
-    }
+    return tuple(FaultyAsset(file, tuple(prims), command_to_fix(file)) for file, prims in misplaced.items())
+
+
+def _draw_map(report: AuditReport, inspection: Inspection, path: str) -> None:
+    from ..render.pictures import occupancy_map, save_picture
+
+    objects = inspection.scene.objects
+    faulty = {finding.prim for finding in report.findings}
+    marked = objects.part_boxes[np.array([prim in faulty for prim in objects.paths])]
+    caption = f"{report.free_space_pct:.0f}% free: {report.occupancy.rating}"
+    save_picture(occupancy_map(inspection.occupancy, report.settings.zones, marked, caption), path)

@@ -1,42 +1,56 @@
-"""Moving a pivot, and declaring what it is for."""
+"""Moving the pivot of one asset, and declaring what it is for."""
 
 from __future__ import annotations
 
+import logging
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from pxr import Usd
 
-from ..checks.judging import judge
-from ..checks.targets import Target, locate, parse_target
-from ..core.errors import FixError, SettingsError
+from ..checks.judging import judge, pivot_point
+from ..checks.targets import parse_target
+from ..core.enums import INTENTS
+from ..core.errors import FixError, SettingsError, about, expect
 from ..core.files import PathLike
+from ..core.outputs import OutputGuard, Replacement, keeping_backup
 from ..core.phrases import point
-from ..core.settings import INTENTS, Settings
-from ..model.asset_report import AssetReport, Point, as_point
+from ..core.settings import Settings, settings_or_default
+from ..model.asset_report import AssetReport
+from ..model.fix_result import FixRequest, FixResult, FixStatus, Target
+from ..model.measures import as_point
+from ..usd.edit.declaring import intent_patch
+from ..usd.edit.mending import mending_patch
 from ..usd.edit.patch import Patch, apply_patch
-from ..usd.edit.planning import PivotMove, intent_patch
-from ..usd.edit.saving import back_up, patched_stage, saving
-from ..usd.read.opening import find_root, open_stage, usd_session
-from ..usd.read.reading import Asset, read_and_survey, read_asset
-from ..usd.read.survey import Checkpoint
-from .validating import Source, about, name_of, refuse_to_overwrite, stage_of
+from ..usd.edit.planning import PivotMove, plan_move
+from ..usd.edit.repointing import Repoint, unchanged
+from ..usd.edit.saving import patched_stage, repointing_for, write_patched
+from ..usd.read.console import usd_session
+from ..usd.read.opening import find_root, open_stage
+from ..usd.read.reading import read_asset
+from ..usd.read.survey import Checkpoint, no_pause
+from .sources import Opened, Source, guard_of, name_of, open_source, prim_path_of
+from .validating import validate
+
+log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class FixResult:
-    status: Literal["fixed", "unchanged", "dry_run", "left_alone"]
-    message: str
-    offset_m: Point  # how far the geometry moves relative to the pivot
-    before: AssetReport
-    after: AssetReport | None = None
-    written: str | None = None
-    backup: str | None = None
-    undo: Callable[[], None] | None = field(default=None, repr=False)  # for an open stage
-    patch: Patch = field(default_factory=dict, repr=False)
+class Destination(NamedTuple):
+    """Where a file's fixed root layer goes."""
+
+    path: str
+    guard: OutputGuard | None  # None: in place
+    new_path: Repoint
+
+
+class PlannedFix(NamedTuple):
+    patch: Patch  # for the root layer
+    result: FixResult  # as a dry run
+    move: PivotMove
 
 
 def fix(
@@ -48,102 +62,152 @@ def fix(
     dry_run: bool = False,
     prim: str | None = None,
     settings: Settings | None = None,
-    spare: Literal["nothing", "confirmed", "intentional"] = "nothing",
-    checkpoint: Checkpoint = lambda: None,
 ) -> FixResult:
     """Move the pivot of a file, into `out` or in place with a backup, or of an open stage, in its root layer.
 
     The result is measured before it is kept. If it is wrong, FixError names the cause and nothing has changed.
     """
-    settings, target, path = settings or Settings(), parse_target(to), name_of(source)
-    destination = None if dry_run else _destination(source, out, in_place)
-    with about(source), usd_session():
-        stage = stage_of(source)
-        read = read_and_survey(stage, prim, settings, checkpoint)
-        before = judge(read[0], path, settings)
-        if before.bounds_m is None or not before.checks:
-            raise FixError(f"it cannot be fixed. {before.message}")
-        if why := _why_spared(read[0], before, spare):
-            return FixResult("left_alone", f"Left alone: {why}.", (0, 0, 0), before)
-        offset_m = as_point(-np.array(pivot_point(target, before)))
-        move = PivotMove(stage, read, prim, np.array(offset_m), settings, checkpoint)
-        written = backup = undo = None
-        if destination and (move.patch or out):
-            fixed, backup = _save(stage, read[0], move.patch, destination, in_place, move.prove)
-            written = os.fspath(destination)
-        else:
-            fixed = move.prove(patched_stage(stage, move.patch)) if move.patch else read[0]
-            if move.patch and not dry_run:
-                undo = apply_patch(move.patch, stage.GetRootLayer())
-        after = judge(fixed, written or path, settings)
-    result = FixResult("unchanged", "The pivot is already there.", offset_m, before, after, written, backup, undo)
-    if not move.patch:
-        return result
-    message = (
-        f"{'Would move' if dry_run else 'Moved'} the geometry by {point(offset_m)} relative to the pivot. "
-        f"Score {before.score:.2f} -> {after.score:.2f}."
-    )
-    message = " ".join([message, *dict.fromkeys(move.notes)])
-    return replace(result, status="dry_run" if dry_run else "fixed", message=message, patch=move.patch)
+    name = name_of(source)
+    request = FixRequest(settings_or_default(settings), parse_target(to), prim_path_of(prim))
+    if not dry_run:
+        _check_choice(source, out, in_place)
+    with about(name):
+        if not isinstance(source, Usd.Stage):
+            return fix_file(name, request, out, in_place, dry_run)
+        planned = plan_and_prove(open_source(source), request, no_pause)
+        if dry_run or not planned.patch:
+            return planned.result
+        with usd_session():
+            undo = apply_patch(planned.patch, source.GetRootLayer())
+        return replace(planned.result, status=FixStatus.FIXED, undo=undo)
 
 
 def declare_intent(
-    source: Source, intent: str | None, *, out: PathLike | None = None, in_place: bool = False, prim: str | None = None
+    source: Source,
+    intent: str | None,
+    *,
+    out: PathLike | None = None,
+    in_place: bool = False,
+    prim: str | None = None,
 ) -> str | None:
     """Store in the asset what its origin is for; None clears it. Returns the backup's path, if one was made."""
+    name = name_of(source)
     if intent is not None and intent not in INTENTS:
         raise SettingsError(f"An intent is one of {', '.join(INTENTS)}, not {intent!r}.")
-    destination = _destination(source, out, in_place)
-    with about(source), usd_session():
-        stage = stage_of(source)
-        patch = intent_patch(find_root(stage, prim), intent)
-        if destination is None:
-            apply_patch(patch, stage.GetRootLayer())
-            return None
-        asset = read_asset(stage, prim, Settings())
-        return _save(stage, asset, patch, destination, in_place, lambda _: asset)[1]
+    _check_choice(source, out, in_place)
+    with about(name):
+        if not isinstance(source, Usd.Stage):
+            return declare_in_file(name, intent, prim_path_of(prim), out, Settings())
+        with usd_session():
+            apply_patch(intent_patch(find_root(source, prim_path_of(prim)), intent), source.GetRootLayer())
+        return None
 
 
-def pivot_point(target: Target, report: AssetReport) -> Point:
-    """Where a target lies, relative to the present pivot."""
-    if not isinstance(target, str):
-        return target
-    if target == "suggested":
-        return report.origin.candidates[0].point_m
-    assert report.bounds_m
-    return locate(target, report.bounds_m)
+def fix_file(
+    path: str, request: FixRequest, out: PathLike | None, in_place: bool, dry_run: bool, new_path: Repoint | None = None
+) -> FixResult:
+    """The steps of a fix on disk: check where it goes, plan it, write it, prove what was written, give it its name."""
+    opened = open_source(path)
+    if dry_run:
+        return plan_and_prove(opened, request, no_pause).result
+    with usd_session():
+        destination = _destination(opened, out, request.settings, new_path)
+        planned = plan_fix(opened, request, no_pause)
+        if in_place and not planned.patch:
+            return planned.result
+        with _writing(opened, planned.patch, destination) as replacement:
+            fixed = planned.move.prove(open_stage(str(replacement.temporary)), no_pause)
+    return replace(
+        planned.result,
+        status=FixStatus.FIXED if planned.patch else FixStatus.UNCHANGED,
+        after=judge(fixed, destination.path, request.settings),
+        written=destination.path,
+        backup=replacement.backup,
+    )
 
 
-def _destination(source: Source, out: PathLike | None, in_place: bool) -> PathLike | None:
+def plan_and_prove(opened: Opened, request: FixRequest, checkpoint: Checkpoint) -> PlannedFix:
+    """The steps of a fix in memory. Nothing is edited: the caller applies the patch."""
+    with usd_session():
+        planned = plan_fix(opened, request, checkpoint)
+        if not planned.patch:
+            return planned
+        fixed = planned.move.prove(patched_stage(opened.stage, planned.patch), checkpoint)
+    return planned._replace(result=replace(planned.result, after=judge(fixed, opened.name, request.settings)))
+
+
+def plan_fix(opened: Opened, request: FixRequest, checkpoint: Checkpoint) -> PlannedFix:
+    """Mend any stale fix, measure, find the target, and plan the move to it."""
+    settings = request.settings
+    mending = mending_patch(opened.stage, settings, checkpoint)
+    stage = patched_stage(opened.stage, mending) if mending else opened.stage
+    reading = read_asset(stage, request.prim, settings, checkpoint)
+    before = judge(reading.asset, opened.name, settings)
+    if not before.checks:
+        raise FixError(f"it cannot be fixed. {before.message}")
+    offset_m = as_point(-np.array(pivot_point(request.target, reading.asset, before)))
+    move = plan_move(reading, np.array(offset_m), settings, checkpoint)
+    patch = mending | move.patch
+    log.info("%s: %d edits move it by %s", opened.name, len(patch), point(offset_m))
+    status = FixStatus.DRY_RUN if patch else FixStatus.UNCHANGED
+    result = FixResult(status, offset_m, before, before, tuple(move.notes), is_mended=bool(mending))
+    return PlannedFix(patch, result, move)
+
+
+def declare_in_file(
+    path: str, intent: str | None, prim: str | None, out: PathLike | None, settings: Settings
+) -> str | None:
+    """In place, if there is no `out`."""
+    opened = open_source(path)
+    with usd_session():
+        destination = _destination(opened, out, settings)
+        patch = intent_patch(find_root(opened.stage, prim), intent)
+        with _writing(opened, patch, destination) as replacement:
+            open_stage(str(replacement.temporary))  # a write that was cut short does not open
+    return replacement.backup
+
+
+def declare_and_validate(
+    path: str, intent: str | None, prim: str | None, out: str | None, settings: Settings
+) -> tuple[AssetReport, str | None]:
+    """The report on the file as declared, and the backup's path."""
+    backup = declare_in_file(path, intent, prim, out, settings)
+    return validate(out or path, settings, prim=prim), backup
+
+
+def save_as(opened: Opened, path: str, settings: Settings) -> str | None:
+    """Write a stage's root layer with its edits, over its own file or to another. Returns the backup's path."""
+    is_own_file = os.path.exists(path) and os.path.exists(opened.name) and os.path.samefile(path, opened.name)
+    with usd_session():
+        destination = _destination(opened, None if is_own_file else path, settings)
+        with _writing(opened, {}, destination) as replacement:
+            open_stage(str(replacement.temporary))
+    return replacement.backup
+
+
+def _check_choice(source: Source, out: PathLike | None, in_place: bool) -> None:
+    expect("out", out, str | os.PathLike | None, "a file's path or None")
     if isinstance(source, Usd.Stage):
         if out or in_place:
             raise SettingsError("An open stage is changed in memory. Save it yourself, or pass its path instead.")
-        return None
-    if bool(out) == in_place:
+    elif bool(out) == in_place:
         raise SettingsError("Give either a file to write (--out) or --in-place.")
-    return out or source
 
 
-def _save(
-    stage: Usd.Stage, asset: Asset, patch: Patch, path: PathLike, in_place: bool, prove: Callable[[Usd.Stage], Asset]
-) -> tuple[Asset, str | None]:
-    if in_place and not os.access(path, os.W_OK):
-        raise FixError("the file is read-only.")
-    if not in_place:
-        refuse_to_overwrite(path, asset)
-    with saving(stage.GetRootLayer(), patch, path) as written:
-        fixed = prove(open_stage(str(written)))
-        return fixed, back_up(path) if in_place else None
+def _destination(
+    opened: Opened, out: PathLike | None, settings: Settings, new_path: Repoint | None = None
+) -> Destination:
+    if out is None:
+        return Destination(opened.name, None, unchanged)
+    guard = guard_of(opened, settings)
+    guard.check_usd(out)
+    return Destination(os.fspath(out), guard, new_path or repointing_for(opened.stage.GetRootLayer(), opened.name, out))
 
 
-def _why_spared(asset: Asset, report: AssetReport, spare: str) -> str | None:
-    origin = report.origin
-    if spare == "nothing" or (spare == "confirmed" and not origin.confirmed):
-        return None
-    if origin.declared:
-        return f"its intent is declared as {origin.declared}"
-    if len(report.chain.links) > 1 or any(joint.kind != "Fixed" for joint in asset.joints):
-        return "it is articulated"
-    if origin.kind not in ("base", "arbitrary"):
-        return f"its origin looks intentional. {origin.evidence.rstrip('.')}"
-    return None
+@contextmanager
+def _writing(opened: Opened, patch: Patch, destination: Destination) -> Iterator[Replacement]:
+    """Yield the written file, to be checked before it takes its name."""
+    path, guard, new_path = destination
+    with guard.writing_usd(path) if guard else keeping_backup(path) as replacement:
+        write_patched(opened.stage.GetRootLayer(), patch, path, replacement.temporary, new_path)
+        yield replacement

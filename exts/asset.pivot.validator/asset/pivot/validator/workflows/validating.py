@@ -2,26 +2,48 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from pxr import Usd
 
-from ..checks.judging import judge, ranked
-from ..core.errors import AssetError, PivotError, SettingsError, describe
+from ..checks.judging import judge
+from ..core.errors import AssetError, SettingsError, about, expect
 from ..core.files import PathLike
-from ..core.settings import Settings
+from ..core.settings import Settings, settings_or_default
+from ..model.asset import Asset
 from ..model.asset_report import AssetReport
-from ..usd.read.loading import warning_findings
-from ..usd.read.opening import fully_loaded, open_stage, stage_name, usd_session
-from ..usd.read.reading import Asset, read_asset
+from ..usd.read.console import usd_session, warning_findings
+from ..usd.read.reading import Reading, read_asset
+from ..usd.read.survey import Checkpoint
+from .driver import Driver, run_now
+from .sources import Opened, Source, guard_of, name_of, open_source, prim_path_of
 
-Source: TypeAlias = PathLike | Usd.Stage
+if TYPE_CHECKING:
+    from ..render.shots import Shot
+
+log = logging.getLogger(__name__)
+
+_MAX_FOLDER_NAME_CHARACTERS = 48
+
+
+class Request(NamedTuple):
+    settings: Settings
+    prim: str | None = None
+    media: PathLike | None = None  # the folder for videos; None for none
+    sweep_link: str | None = None
+    variants: Mapping[str, str] = {}  # that the stage has been switched to
+
+
+class Validation(NamedTuple):
+    reading: Reading
+    report: AssetReport
 
 
 def validate(
@@ -36,92 +58,96 @@ def validate(
 
     A file that cannot be used gives a report with status "error", not an exception.
     """
-    settings = settings or Settings()
+    name = name_of(source)
+    expect("out", out, str | os.PathLike | None, "a folder's path or None")
+    expect("sweep_link", sweep_link, str | None, "a link's name or None")
+    request = Request(settings_or_default(settings), prim_path_of(prim), out, sweep_link)
     try:
-        _, asset, report = measure(source, settings, prim)
-    except Exception as error:
-        return AssetReport.of_error(name_of(source), error)
-    return report if out is None else film(asset, report, settings, out, sweep_link)
+        return run_now(validate_stage(open_source(source), request, Driver())).report
+    except Exception as error:  # one asset costs only itself; of_error logs what nobody foresaw
+        return AssetReport.of_error(name, error)
 
 
 def save_scratch_stage(
     source: Source, path: PathLike, settings: Settings | None = None, *, prim: str | None = None
 ) -> None:
     """Save the scratch stage, with the sweeps as time samples."""
-    settings = settings or Settings()
-    with about(source):
-        export_scratch(*measure(source, settings, prim), settings, path)
+    request = Request(settings_or_default(settings), prim_path_of(prim))
+    with about(name_of(source)):
+        opened = open_source(source)
+        write_scratch_stage(opened, run_now(validate_stage(opened, request, Driver())), request.settings, path)
 
 
-def measure(
-    source: Source, settings: Settings, prim: str | None, name: str = ""
-) -> tuple[Usd.Stage, Asset, AssetReport]:
-    with usd_session() as console:
-        stage = stage_of(source)
-        asset = read_asset(stage, prim, settings)
-    return stage, asset, with_console(judge(asset, name or name_of(source), settings), console)
+async def validate_stage(opened: Opened, request: Request, driver: Driver) -> Validation:
+    """The steps of a validation."""
+    driver.report_progress("Measuring", 0.05)
+    reading, console = await driver.read(opened.stage, request.prim, partial(_read, opened.stage, request))
+    driver.note_reading(reading)
+    asset = reading.asset
+    report = await driver.compute(
+        judge, asset, opened.name, request.settings, warning_findings(console + list(opened.console))
+    )
+    if request.variants:
+        report = replace(report, variants=request.variants)
+    log.info("%s: %s, score %s", report.title, report.verdict, report.score)
+    await driver.show_score(asset, report)
+    if request.media is not None and report.checks:
+        from ..render.shots import link_shot, plan_shots
+
+        assert asset.geometry
+        shots = await driver.compute(plan_shots, asset.geometry, report, request.settings)
+        try:
+            if request.sweep_link:
+                shots.append(link_shot(asset.geometry, report, request.sweep_link, request.settings))
+        except SettingsError as error:
+            report = report.with_no_video(str(error))
+        report = await film(asset, report, shots, request.media, driver)
+    return Validation(reading, report)
 
 
-def film(asset: Asset, report: AssetReport, settings: Settings, out: PathLike, sweep_link: str | None) -> AssetReport:
-    if not (asset.geometry and report.checks):
-        return report
+async def film(
+    asset: Asset, report: AssetReport, shots: Sequence[Shot], media: PathLike, driver: Driver
+) -> AssetReport:
+    """Render and encode some shots. Whatever goes wrong here, the score stands."""
     from ..render.filming import Filming
-    from ..render.shots import link_shot, plan_shots
 
-    shots = plan_shots(asset.geometry, report, settings)
+    assert asset.geometry
     filming = Filming(asset.geometry, report, shots)
     try:
-        if sweep_link:
-            shots.append(link_shot(asset.geometry, report, sweep_link, settings))
-    except SettingsError as error:
+        async with driver.renderer(asset, filming) as render:
+            for shot in filming.takes() if render else ():
+                assert render
+                driver.report_progress(f"Filming: {shot.title}", 0.2 + 0.7 * filming.share_done)
+                await driver.compute(filming.submit, shot, await render(shot))
+    except Exception as error:
         filming.give_up(error)
-    try:
-        filming.shoot_on_cpu()
-    except Exception as error:  # whatever goes wrong here, the score stands
-        filming.give_up(error)
-    return filming.save(out, media_folder(report))
+    driver.report_progress("Encoding", 0.9)
+    return await driver.compute(filming.save, media, media_folder(report))
 
 
-def export_scratch(stage: Usd.Stage, asset: Asset, report: AssetReport, settings: Settings, path: PathLike) -> None:
+def write_scratch_stage(opened: Opened, validation: Validation, settings: Settings, path: PathLike) -> None:
     from ..render.shots import plan_shots
     from ..usd.stages.scratch import Scratch
 
-    if not (asset.geometry and report.checks):
-        raise AssetError(report.message)
-    refuse_to_overwrite(path, asset)
-    with usd_session():
-        Scratch(asset, plan_shots(asset.geometry, report, settings)).export(path, stage)
+    stage, asset, _ = validation.reading
+    if not (asset.geometry and validation.report.checks):
+        raise AssetError(validation.report.message)
+    layers = [layer for layer in stage.GetUsedLayers() if not layer.empty]
+    is_unedited = opened.is_file or not any(layer.dirty for layer in layers)
+    is_on_disk = is_unedited and not any(layer.anonymous for layer in layers)
+    with usd_session(), guard_of(opened, settings).writing_usd(path) as replacement:
+        scratch = Scratch(asset, plan_shots(asset.geometry, validation.report, settings))
+        scratch.export(stage, is_on_disk, path, replacement.temporary)
 
 
 def media_folder(report: AssetReport) -> str:
     """A folder of its own for each asset, even where file names repeat."""
-    stem = re.sub(r"[^\w.-]+", "_", os.path.splitext(os.path.basename(report.path))[0])[:48]
+    stem = re.sub(r"[^\w.-]+", "_", os.path.splitext(os.path.basename(report.path))[0])[:_MAX_FOLDER_NAME_CHARACTERS]
     identity = ascii((os.path.abspath(report.path), report.prim, sorted(report.variants.items()))).encode()
     return f"videos/{stem}-{zlib.crc32(identity):08x}"
 
 
-def with_console(report: AssetReport, console: list[str]) -> AssetReport:
-    new = [finding for finding in warning_findings(console) if finding not in report.findings]
-    return replace(report, findings=report.findings + ranked(new)) if new else report
-
-
-def stage_of(source: Source) -> Usd.Stage:
-    return fully_loaded(source) if isinstance(source, Usd.Stage) else open_stage(os.fspath(source))
-
-
-def name_of(source: Source) -> str:
-    return stage_name(source) if isinstance(source, Usd.Stage) else os.fspath(source)
-
-
-@contextmanager
-def about(source: Source) -> Iterator[None]:
-    """Put the file's name in front of any error raised in the block."""
-    try:
-        yield
-    except PivotError as error:
-        raise type(error)(f"{name_of(source)}: {describe(error)}") from error
-
-
-def refuse_to_overwrite(path: PathLike, asset: Asset) -> None:
-    if os.path.exists(path) and any(os.path.exists(file) and os.path.samefile(file, path) for file in asset.files):
-        raise SettingsError(f"{path} is part of the asset, and will not be overwritten.")
+def _read(stage: Usd.Stage, request: Request, checkpoint: Checkpoint) -> tuple[Reading, list[str]]:
+    with usd_session() as console:
+        reading = read_asset(stage, request.prim, request.settings, checkpoint)
+    return reading, console

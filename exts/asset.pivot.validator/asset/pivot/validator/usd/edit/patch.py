@@ -23,8 +23,16 @@ class Field(NamedTuple):
     value: Any
 
 
+class Entry(NamedTuple):
+    """One entry of a dictionary in the metadata, such as customData; None clears it. The others are left alone."""
+
+    key: str
+    value: Any
+
+
+Edit = Value | Field | Entry
 # (prim path, which may pass through variants; attribute or field name): what it becomes
-Patch = dict[tuple[str, str], Value | Field]
+Patch = dict[tuple[str, str], Edit]
 _Steps = list[Callable[[], object]]
 
 
@@ -43,6 +51,8 @@ def apply_patch(patch: Patch, layer: Sdf.Layer) -> Callable[[], None]:
                 prim = _prim_spec(layer, Sdf.Path(prim_path), steps)
                 if isinstance(edit, Field):
                     _set_field(layer, prim, name, edit.value, steps)
+                elif isinstance(edit, Entry):
+                    _set_entry(layer, prim, name, edit, steps)
                 else:
                     _set_value(layer, prim, name, edit, steps)
     except BaseException:
@@ -86,6 +96,20 @@ def _write_field(layer: Sdf.Layer, path: Sdf.Path, name: str, value: Any) -> Non
         prim.ClearInfo(name)
     else:
         prim.SetInfo(name, value)
+
+
+def _set_entry(layer: Sdf.Layer, prim: Sdf.PrimSpec, name: str, entry: Entry, steps: _Steps) -> None:
+    before = Entry(entry.key, prim.GetInfo(name).get(entry.key))
+    steps.append(partial(_write_entry, layer, prim.path, name, before))
+    _write_entry(layer, prim.path, name, entry)
+
+
+def _write_entry(layer: Sdf.Layer, path: Sdf.Path, name: str, entry: Entry) -> None:
+    prim = layer.GetPrimAtPath(path)
+    if entry.value is not None or entry.key in prim.GetInfo(name):
+        prim.SetInfoDictionaryValue(name, entry.key, entry.value)
+    if not prim.GetInfo(name):
+        prim.ClearInfo(name)
 
 
 def _prim_spec(layer: Sdf.Layer, path: Sdf.Path, steps: _Steps) -> Sdf.PrimSpec:

@@ -8,27 +8,28 @@ from pxr import Usd, UsdGeom, Vt
 from ...geometry.assembly import Assembly
 from ...geometry.shapes import Mesh, PointSet
 from ...geometry.transforms import Array
-from ...model.asset_report import Finding
+from ...model.findings import Code, Finding
 from .survey import Survey
+from .xforms import Xforms
 
 _TOLERANCE = 0.01  # of the largest side
 _PADDING = 0.75  # exporters pad the extent of what moves
+_OUTWARDS = np.array([[-1], [1]])
 _CONTAINERS_CHECKED = 8  # outermost first; each costs a pass over its parts
 
 
 def stale_shapes(survey: Survey) -> dict[str, Array]:
     """The true box of each shape whose extent is wrong."""
-    entries = [
-        entry for entry in survey.extents if not entry[1].fault and hasattr(entry[2], "__len__") and len(entry[2]) == 2
-    ]
+    entries = [entry for entry in survey.extents if not entry.shape.fault and _is_pair(entry.extent)]
     if not entries:
         return {}
-    true = np.array([shape.box for _, shape, _ in entries])
-    excess = (np.array([np.asarray(extent) for _, _, extent in entries]) - true) * [[-1], [1]]
+    true = np.array([entry.shape.box for entry in entries])
+    excess = (np.array([np.asarray(entry.extent) for entry in entries]) - true) * _OUTWARDS
     tolerance = _TOLERANCE * (true[:, 1] - true[:, 0]).max(axis=1)
     too_small = ~(excess.min(axis=(1, 2)) >= -tolerance)
+    too_large = excess.max(axis=(1, 2)) > tolerance
     stale = {}
-    for number in np.flatnonzero(too_small | (excess.max(axis=(1, 2)) > tolerance)):
+    for number in np.flatnonzero(too_small | too_large):
         path, shape, _ = entries[number]
         # Widths and unused points rightly make an extent larger.
         may_be_larger = shape.trimmed if isinstance(shape, Mesh) else isinstance(shape, PointSet)
@@ -43,11 +44,11 @@ def stale_containers(survey: Survey, drawn_world: Assembly, at_most: int | None 
     containers += [(prim, "extent") for kind in ("SkelRoot", "PointInstancer") for prim in survey.by_type.get(kind, ())]
     stale = {}
     for prim, name in containers[:at_most]:
-        value = prim.GetAttribute(name).Get(survey.xforms.GetTime())
+        value = prim.GetAttribute(name).Get(survey.xforms.time)
         true = _box_in_frame_of(prim, drawn_world, survey.xforms) if value and np.size(value) % 6 == 0 else None
         if true is None:
             continue
-        excess = (_drawn_part(value) - true) * [[-1], [1]] / (np.ptp(true, axis=0).max() or 1.0)
+        excess = (_drawn_part(value) - true) * _OUTWARDS / (np.ptp(true, axis=0).max() or 1.0)
         is_too_large = excess.max() > (_TOLERANCE if name == "extentsHint" else _PADDING)
         if not excess.min() >= -_TOLERANCE or (is_too_large and not _is_box_of_boxes(prim, value, survey)):
             stale[str(prim.GetPath()), name] = true
@@ -58,17 +59,18 @@ def extent_findings(survey: Survey, drawn_world: Assembly) -> list[Finding]:
     stale = [(path, "extent") for path in stale_shapes(survey)]
     stale += stale_containers(survey, drawn_world, _CONTAINERS_CHECKED)
     advice = "Tools that trust it will misplace or cull the asset. A fix refreshes it."
-    return [
-        Finding("stale_extent", "warning", path, f"Its {name} does not match its geometry. {advice}")
-        for path, name in stale
-    ]
+    return [Code.STALE_EXTENT.at(path, f"Its {name} does not match its geometry. {advice}") for path, name in stale]
 
 
-def _box_in_frame_of(prim: Usd.Prim, drawn_world: Assembly, xforms: UsdGeom.XformCache) -> Array | None:
+def _is_pair(extent: object) -> bool:
+    return isinstance(extent, Vt.Vec3fArray | Vt.Vec3dArray) and len(extent) == 2
+
+
+def _box_in_frame_of(prim: Usd.Prim, drawn_world: Assembly, xforms: Xforms) -> Array | None:
     path = str(prim.GetPath())
     prefix = path + "/"
     parts = [part for part, other in enumerate(drawn_world.paths) if other.startswith(prefix) or other == path]
-    matrix = xforms.GetLocalToWorldTransform(prim)
+    matrix = xforms.world(prim)
     if not parts or matrix.GetDeterminant3() == 0:
         return None
     return drawn_world.select(np.array(parts)).transformed(np.array(matrix.GetInverse())).box
@@ -83,6 +85,6 @@ def _drawn_part(extent: Vt.Vec3fArray) -> Array:
 
 def _is_box_of_boxes(prim: Usd.Prim, extent: Vt.Vec3fArray, survey: Survey) -> bool:
     """OpenUSD builds hints from its parts' boxes, which is rightly loose where parts are turned."""
-    cache = UsdGeom.BBoxCache(survey.xforms.GetTime(), UsdGeom.Imageable.GetOrderedPurposeTokens())
+    cache = UsdGeom.BBoxCache(survey.xforms.time, UsdGeom.Imageable.GetOrderedPurposeTokens())
     usual, authored = _drawn_part(UsdGeom.ModelAPI(prim).ComputeExtentsHint(cache)), _drawn_part(extent)
     return np.abs(usual - authored).max() <= _TOLERANCE * np.ptp(authored, axis=0).max() and not stale_shapes(survey)

@@ -73,6 +73,12 @@ def is_a(type_name: str, schema: str) -> bool:
     return bool(type_name) and registry.GetTypeFromSchemaTypeName(type_name).IsA(registry.GetTypeFromName(schema))
 
 
+@cache
+def is_unknown_type(type_name: str) -> bool:
+    """Whether this OpenUSD has no schema for it, as usd-core has none for Isaac Sim's sensors."""
+    return bool(type_name) and Usd.SchemaRegistry.GetTypeFromSchemaTypeName(type_name).isUnknown
+
+
 def _mesh(prim: Usd.Prim, authored: Container[str], time: Usd.TimeCode, points: Array) -> Mesh | None:
     counts, indices = read_array(prim, "faceVertexCounts", time), read_array(prim, "faceVertexIndices", time)
     if counts is None or indices is None:

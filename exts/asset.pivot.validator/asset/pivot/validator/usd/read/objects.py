@@ -13,21 +13,24 @@ from ...core.errors import AssetError
 from ...core.settings import Settings
 from ...geometry.assembly import Assembly
 from ...geometry.shapes import Mesh, Shape
-from ...model.asset_report import Finding
+from ...model.findings import Code, Finding, Severity
 from ...model.placed import Referenced, Scene
+from .arcs import arcs_of
 from .gprims import SHAPE_TYPES
+from .intent import read_intent
 from .loading import load_findings
-from .opening import read_frame
-from .reading import read_intent
+from .stage_frame import read_frame, time_code
 from .survey import Checkpoint
-from .walk import CHILDREN, IDENTITY, GeometryReader
+from .walk import CHILDREN, GeometryReader
+from .xforms import IDENTITY, Xforms
 
-_SUB_SCENE_M = 5.0
+_SUB_SCENE_M = 5.0  # a larger reference that places files is a room or a bay, not one object
+_MAX_SHARED_POINTS = 5000  # larger meshes are not compared to find copies
 
 
 def read_scene(stage: Usd.Stage, settings: Settings, checkpoint: Checkpoint) -> tuple[Scene, list[Finding]]:
     frame, findings = read_frame(stage, settings)
-    collector = _Collector(stage, GeometryReader(frame.time, checkpoint), frame.meters_per_unit)
+    collector = _Collector(stage, GeometryReader(time_code(frame), checkpoint), frame.meters_per_unit)
     pending = [(stage.GetPseudoRoot(), "default")]
     while pending:
         checkpoint()
@@ -43,7 +46,7 @@ def read_scene(stage: Usd.Stage, settings: Settings, checkpoint: Checkpoint) -> 
     objects = Assembly.of(collector.shapes, matrices, collector.paths)
     is_sane = np.abs(objects.loose_boxes).max(axis=(1, 2), initial=0) < limits.MAX_LENGTH_M
     message = "Its transform is NaN, infinite or absurdly large, so it was left out."
-    findings += [Finding("broken_geometry", "error", collector.paths[n], message) for n in np.flatnonzero(~is_sane)]
+    findings += [Code.BROKEN_GEOMETRY.at(collector.paths[n], message, Severity.ERROR) for n in np.flatnonzero(~is_sane)]
     sane = np.flatnonzero(is_sane)
     return Scene(
         objects.select(sane), [collector.sources[n] for n in sane], frame.meters_per_unit, frame.to_m
@@ -70,7 +73,7 @@ class _Collector:
         self.reader.survey.prims[path] = prim
         if prim.IsPseudoRoot():
             return prim.GetFilteredChildren(CHILDREN)
-        if prim.GetAttribute("visibility").Get(self.reader.xforms.GetTime()) == "invisible":
+        if prim.GetAttribute("visibility").Get(self.reader.xforms.time) == "invisible":
             return []
         is_drawable = type_name in SHAPE_TYPES or type_name == "PointInstancer"
         if not (is_drawable or self._is_object(prim)):
@@ -104,14 +107,14 @@ class _Collector:
         if kind or _is_placed(prim):
             return True
         # Plain prims are one object if they were moved into place together, and hold nothing that was placed.
-        is_moved = self.reader.xforms.GetLocalTransformation(prim)[0] != IDENTITY
+        is_moved = self.reader.xforms.local(prim)[0] != IDENTITY
         return is_moved and not any(
             _is_placed(p) or p.GetMetadata("kind") or p.IsA(UsdGeom.PointInstancer) for p in _below(prim)
         )
 
     def _is_sub_scene(self, prim: Usd.Prim, contents: Assembly) -> bool:
         """A large reference with no kind, which places whole files of its own."""
-        world = np.array(self.reader.xforms.GetLocalToWorldTransform(prim))
+        world = np.array(self.reader.xforms.world(prim))
         if len(contents) < 2 or prim.GetMetadata("kind") or (source := self._source(prim.GetPrimStack())) is None:
             return False
         size_m = np.ptp(contents.transformed(world).box, axis=0).max() * self._meters_per_unit
@@ -126,12 +129,12 @@ class _Collector:
             if contents and contents.count > limits.MAX_INSTANCES:
                 raise AssetError(f"It draws more than the limit of {limits.MAX_INSTANCES:,} instances.")
         except AssetError as error:
-            self.findings.append(Finding("broken_geometry", "error", str(prim.GetPath()), f"{error} It was left out."))
+            self.findings.append(Code.BROKEN_GEOMETRY.at(prim.GetPath(), f"{error} It was left out.", Severity.ERROR))
             return None, False
         return contents, is_shareable
 
     def _add(self, prim: Usd.Prim, path: str, contents: Assembly, source: Referenced | None) -> None:
-        world, type_name = self.reader.xforms.GetLocalToWorldTransform(prim), prim.GetTypeName()
+        world, type_name = self.reader.xforms.world(prim), prim.GetTypeName()
         only = contents.shapes[0]
         if type_name == "PointInstancer" and isinstance(only, Assembly):
             if len(only) > limits.MAX_AUDIT_OBJECTS:
@@ -143,7 +146,9 @@ class _Collector:
             self.paths += only.paths
             return
         is_bare = type_name in SHAPE_TYPES and len(contents) == 1 and (contents.matrices[0] == np.eye(4)).all()
-        if is_bare and isinstance(only, Mesh) and len(only.points) < 5000:  # pasted copies share one ray tree
+        if (
+            is_bare and isinstance(only, Mesh) and len(only.points) < _MAX_SHARED_POINTS
+        ):  # pasted copies share one ray tree
             only = self._meshes.setdefault((only.points.tobytes(), only.indices.tobytes()), only)
         self.shapes.append(only if is_bare else contents)
         self.matrices.append(world)
@@ -155,15 +160,14 @@ class _Collector:
         prim = self._stage.GetPrimAtPath(prototype.paths[0])
         while prim.GetTypeName() != "PointInstancer" and not prim.IsPseudoRoot():
             if source := self._source(prim.GetPrimStack()):
-                own = np.array(self.reader.xforms.GetLocalTransformation(prim)[0])
+                own = np.array(self.reader.xforms.local(prim)[0])
                 return source._replace(root_matrix=np.linalg.pinv(own) @ source.root_matrix)
             prim = prim.GetParent()
         return None
 
     def _source(self, specs: list[Sdf.PrimSpec]) -> Referenced | None:
         for spec in specs:
-            field = "references" if spec.hasReferences else "payload" if spec.hasPayloads else None
-            for arc in spec.GetInfo(field).ApplyOperations([]) if field else ():
+            for arc in arcs_of(spec):
                 if arc.assetPath and arc.primPath.pathElementCount < 2:
                     key = (spec.layer, (arc.assetPath, arc.primPath))
                     if key not in self._files:
@@ -182,7 +186,7 @@ def _describe(identifier: str, prim_path: Sdf.Path) -> Referenced | None:
         frame, _ = read_frame(stage, Settings())
     except AssetError:
         return None
-    matrix = np.array(UsdGeom.XformCache(frame.time).GetLocalToWorldTransform(root))
+    matrix = np.array(Xforms(time_code(frame)).world(root))
     return Referenced(layer.realPath or identifier, frame.meters_per_unit, matrix, frame.to_m, read_intent(root)[0])
 
 

@@ -1,45 +1,36 @@
-"""Opening files, and settling units, up axis and time once."""
+"""Opening files, and finding the asset on a stage."""
 
 from __future__ import annotations
 
-import math
+import logging
 import os
-import re
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
 
-from pxr import Ar, Sdf, Tf, Usd
+from pxr import Sdf, Tf, Usd
 
 from ...core.errors import AssetError
-from ...core.settings import Settings
-from ...geometry.transforms import Array, to_metres_z_up
-from ...model.asset_report import Finding
+from ...core.paths import is_address
+from .asset_paths import files_meant, outer_file, places_searched
+from .console import usd_error_text
+from .from_disk import open_stage_from_disk
+
+log = logging.getLogger(__name__)
 
 _MAGIC = (b"#usda", b"PXR-USDC", b"PK\x03\x04")
 _TEXT_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
+_ROOT_PRIMS_NAMED = 8
 
 
-class StageFrame(NamedTuple):
-    up_axis: str
-    meters_per_unit: float
-    time: Usd.TimeCode
-
-    @property
-    def to_m(self) -> Array:
-        """From the stage's frame to metres, Z up."""
-        return to_metres_z_up(self.up_axis, self.meters_per_unit)
-
-
-def open_layer(path: str) -> Sdf.Layer:
+def open_stage(path: str) -> Usd.Stage:
+    """The file as it is on disk, with its payloads."""
+    log.debug("Opening %s", path)
+    detail = ""
     try:
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise AssetError("this is not a file.")
         path.encode()
-        if layer := Sdf.Layer.FindOrOpen(os.path.abspath(path)):
-            return layer
-        detail = ""
+        if stage := open_stage_from_disk(os.path.abspath(path)):
+            return stage
     except OSError as error:
         raise AssetError(f"{error.strerror}.") from error
     except UnicodeEncodeError as error:
@@ -49,19 +40,10 @@ def open_layer(path: str) -> Sdf.Layer:
     raise AssetError(why_unreadable(path, detail))
 
 
-def open_stage(path: str) -> Usd.Stage:
-    layer = open_layer(path)
-    try:
-        return Usd.Stage.Open(layer, Usd.Stage.LoadAll)
-    except Tf.ErrorException as error:
-        raise AssetError(f"OpenUSD cannot compose it: {usd_error_text(error)}") from error
-
-
 def fully_loaded(stage: Usd.Stage) -> Usd.Stage:
     """The stage, or a second view of its layers if it leaves payloads or prims out."""
-    rules = stage.GetLoadRules()
-    everything = Usd.StagePopulationMask.All()
-    if rules.IsLoadedWithAllDescendants(Sdf.Path.absoluteRootPath) and stage.GetPopulationMask() == everything:
+    has_all_payloads = stage.GetLoadRules().IsLoadedWithAllDescendants(Sdf.Path.absoluteRootPath)
+    if has_all_payloads and stage.GetPopulationMask() == Usd.StagePopulationMask.All():
         return stage
     return stage_like(stage, stage.GetRootLayer(), stage.GetSessionLayer())
 
@@ -78,27 +60,9 @@ def stage_name(stage: Usd.Stage) -> str:
     return "unsaved stage" if layer.anonymous else layer.realPath or layer.identifier
 
 
-def read_frame(stage: Usd.Stage, settings: Settings) -> tuple[StageFrame, list[Finding]]:
-    findings = []
-    # GetStageMetersPerUnit raises where a file stores the value as a float.
-    up_axis = settings.up_axis or stage.GetMetadata("upAxis")
-    meters_per_unit = settings.meters_per_unit or stage.GetMetadata("metersPerUnit")
-    if up_axis not in ("Y", "Z"):
-        raise AssetError(f"upAxis is {up_axis!r}, not Y or Z. Correct it, or give --up-axis.")
-    if not (isinstance(meters_per_unit, int | float) and 0 < meters_per_unit < math.inf):
-        raise AssetError(f"metersPerUnit is {meters_per_unit}. Correct it, or give --meters-per-unit.")
-    if not (settings.up_axis or stage.HasAuthoredMetadata("upAxis")):
-        message = f"upAxis is not authored, so {up_axis} is taken as up. Author it, or give --up-axis."
-        findings.append(Finding("up_axis_unauthored", "warning", None, message))
-    if not (settings.meters_per_unit or stage.HasAuthoredMetadata("metersPerUnit")):
-        message = (
-            "metersPerUnit is not authored, so units are taken as centimetres. Author it, or give --meters-per-unit."
-        )
-        findings.append(Finding("units_unauthored", "warning", None, message))
-    has_start = stage.HasAuthoredMetadata("startTimeCode")
-    time = Usd.TimeCode(stage.GetStartTimeCode()) if has_start else Usd.TimeCode.EarliestTime()
-    # Kit stores 0.01 as 0.009999999776, which has seven true digits.
-    return StageFrame(up_axis, float(f"{meters_per_unit:.7g}"), time), findings
+def layer_files(stage: Usd.Stage) -> list[str]:
+    """The files of the layers that the stage uses now."""
+    return [outer_file(layer.realPath) for layer in stage.GetUsedLayers() if layer.realPath]
 
 
 def find_root(stage: Usd.Stage, prim_path: str | None) -> Usd.Prim:
@@ -107,36 +71,8 @@ def find_root(stage: Usd.Stage, prim_path: str | None) -> Usd.Prim:
         return stage.GetDefaultPrim() or stage.GetPseudoRoot()
     if Sdf.Path.IsValidPathString(prim_path) and prim_path[0] == "/" and (prim := stage.GetPrimAtPath(prim_path)):
         return prim
-    roots = ", ".join(str(prim.GetPath()) for prim in stage.GetPseudoRoot().GetChildren()[:8])
+    roots = ", ".join(str(prim.GetPath()) for prim in stage.GetPseudoRoot().GetChildren()[:_ROOT_PRIMS_NAMED])
     raise AssetError(f"there is no prim {prim_path}. The root prims are {roots or 'none'}.")
-
-
-@contextmanager
-def usd_session() -> Iterator[list[str]]:
-    """Keep OpenUSD's warnings off the console; the list holds them after the block. Its errors become AssetError."""
-    messages: list[str] = []
-    try:
-        with Ar.ResolverScopedCache():
-            if hasattr(Tf, "DiagnosticTrap"):
-                with Tf.DiagnosticTrap() as trap:
-                    try:
-                        yield messages
-                    finally:
-                        messages += [warning.commentary for warning in trap.GetWarnings()]
-                        trap.Clear()
-            else:
-                from pxr import UsdUtils
-
-                delegate = UsdUtils.CoalescingDiagnosticDelegate()
-                try:
-                    yield messages
-                finally:
-                    messages += [item.commentary for item in delegate.TakeUncoalescedDiagnostics()]
-                    del delegate
-    except Tf.ErrorException as error:
-        raise AssetError(f"OpenUSD reports: {usd_error_text(error)}") from error
-    except UnicodeDecodeError as error:
-        raise AssetError("the file is damaged: it holds names that are not text.") from error
 
 
 def why_unreadable(path: str, detail: str = "") -> str:
@@ -156,7 +92,10 @@ def why_unreadable(path: str, detail: str = "") -> str:
     return f"the file is truncated or damaged. {detail}".strip()
 
 
-def usd_error_text(error: Exception) -> str:
-    """The first complaint, without the C++ source location or grammar rule."""
-    first = getattr(error.args[0], "commentary", None) if error.args else None
-    return re.sub(r" matching .*? at ", " at ", " ".join((first or str(error)).split()))[:200]
+def why_not_loaded(layer: Sdf.Layer, path: str) -> str:
+    if is_address(path):
+        return "this OpenUSD cannot fetch it. Validate it in Isaac Sim, or download it and refer to the copy."
+    if path.endswith(".mtlx"):
+        return "OpenUSD cannot read MaterialX here."
+    places = files_meant(layer, path) or places_searched(layer, path)
+    return why_unreadable(places[0] if places else path)

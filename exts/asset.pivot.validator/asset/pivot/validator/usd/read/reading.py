@@ -1,153 +1,137 @@
-"""A stage to an Asset: plain data that any thread can judge."""
+"""A stage to an Asset."""
 
 from __future__ import annotations
 
+import logging
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from pxr import Ar, Usd
+from pxr import Usd
 
-from ...core.names import nearest
-from ...core.settings import INTENTS, Settings
-from ...geometry.assembly import Assembly
-from ...geometry.transforms import Array, translation
-from ...model.asset_report import Finding
-from ...model.rig import Joint, Node
+from ...core.errors import AssetError
+from ...core.settings import Settings
+from ...geometry.transforms import Array, translation, unit
+from ...model.asset import Asset
+from ...model.findings import Code, Finding
 from .extents import extent_findings
+from .fix_record import stale_fix_findings
+from .intent import read_intent
 from .loading import load_findings
-from .opening import StageFrame, find_root, read_frame
+from .opening import find_root
 from .rigging import read_joints, read_nodes
-from .survey import Checkpoint, Survey
-from .walk import COLLIDER, GeometryReader
+from .stage_frame import read_frame, time_code
+from .survey import Checkpoint, Survey, no_pause
+from .walk import GeometryReader, Role
 
-INTENT_KEY = "pivotValidator:intent"  # in the asset prim's customData
+log = logging.getLogger(__name__)
+
 _UNMEASURED = ("Volume", "ParticleField", "GenerativeProcedural")
 _NOT_PART_OF_A_PREVIEW = ("OmniGraph", "PhysicsScene", "Light", "Light_1", "Joint")
+_IDENTITY_WITHIN = 1e-9
+_LEVEL_ENOUGH = 0.1  # the share of an axis that must be horizontal for it to give a heading
 
 
-class Asset(NamedTuple):
-    """Geometry is in metres, Z up, with the pivot at the origin."""
+class Reading(NamedTuple):
+    """An asset with the live prims that it came from, for the steps that go back to the stage."""
 
-    root: str  # "/" where the file has no default prim
-    is_named: bool
-    frame: StageFrame
-    to_asset_m: Array  # from the stage's frame
-    geometry: Assembly | None
-    colliders: Assembly | None
-    root_transform_m: Array | None  # of a default prim, unless it is the identity
-    joints: list[Joint]
-    nodes: list[Node]
-    declared: str | None
-    findings: list[Finding]
-    files: list[str]  # every file that the result depends on, whether or not it exists
-    side_effects: list[str]  # prims that would act on a scene that holds a copy of the asset
-    resets: list[str]
-    prim_count: int
-
-    @property
-    def missing(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.code == "not_loaded"]
+    stage: Usd.Stage
+    asset: Asset
+    survey: Survey
 
 
 def read_asset(
-    stage: Usd.Stage, prim_path: str | None, settings: Settings, checkpoint: Checkpoint | None = None
-) -> Asset:
-    return read_and_survey(stage, prim_path, settings, checkpoint)[0]
-
-
-def read_and_survey(
-    stage: Usd.Stage,
-    prim_path: str | None,
-    settings: Settings,
-    checkpoint: Checkpoint | None = None,
-    time: float | None = None,
-) -> tuple[Asset, Survey]:
-    checkpoint = checkpoint or (lambda: None)
+    stage: Usd.Stage, prim_path: str | None, settings: Settings, checkpoint: Checkpoint = no_pause
+) -> Reading:
     frame, findings = read_frame(stage, settings)
-    frame = frame if time is None else frame._replace(time=Usd.TimeCode(time))
     root = find_root(stage, prim_path)
-    reader = GeometryReader(frame.time, checkpoint)
-    survey, xforms = reader.survey, reader.xforms
+    is_named = prim_path is not None
+    reader = GeometryReader(time_code(frame), checkpoint)
+    survey = reader.survey
     roles = reader.read(root) if root.IsActive() else {}
     checkpoint()
     drawn = reader.finish(roles)
+    log.debug("Read %d prims under %s", len(survey.prims), root.GetPath())
     checkpoint()
-    root_matrix = np.array(xforms.GetLocalToWorldTransform(root))
-    to_asset_m = translation(-root_matrix[3, :3]) @ frame.to_m if prim_path else frame.to_m
-    has_transform = prim_path is None and np.abs(root_matrix - np.eye(4)).max() > 1e-9
+
+    root_matrix = np.array(survey.xforms.world(root))
+    if not np.isfinite(root_matrix).all():
+        raise AssetError(f"{root.GetPath()} has a transform that is NaN or infinite.")
+    to_asset_m = translation(-root_matrix[3, :3]) @ frame.to_m if is_named else frame.to_m
+    has_transform = not is_named and np.abs(root_matrix - np.eye(4)).max() > _IDENTITY_WITHIN
+    joints = read_joints(survey, to_asset_m, checkpoint)
+    nodes = [] if joints else read_nodes(root, survey, to_asset_m, checkpoint)
 
     loading, files = load_findings(root, survey, checkpoint)
     declared, intent_findings = read_intent(root)
     findings += [*loading, *survey.findings, *intent_findings, *_structure_findings(root, survey)]
+    findings += stale_fix_findings(root)
     if drawn:
         findings += extent_findings(survey, drawn)
-    files += [Ar.SplitPackageRelativePathOuter(layer.realPath)[0] for layer in stage.GetUsedLayers() if layer.realPath]
     checkpoint()
-    joints = read_joints(survey, to_asset_m, checkpoint)
     asset = Asset(
         root=str(root.GetPath()),
-        is_named=prim_path is not None,
+        is_named=is_named,
         frame=frame,
         to_asset_m=to_asset_m,
+        heading_deg=_heading_deg(root_matrix @ frame.to_m) if is_named else 0.0,
         geometry=drawn.transformed(to_asset_m) if drawn else None,
-        colliders=roles[COLLIDER].transformed(to_asset_m) if COLLIDER in roles else None,
+        colliders=roles[Role.COLLIDER].transformed(to_asset_m) if Role.COLLIDER in roles else None,
         root_transform_m=np.linalg.inv(frame.to_m) @ root_matrix @ frame.to_m if has_transform else None,
         joints=joints,
-        nodes=[] if joints else read_nodes(root, survey, to_asset_m, checkpoint),
+        nodes=nodes,
         declared=declared,
         findings=findings,
         files=files,
-        side_effects=[
-            str(prim.GetPath())
-            for type_name, prims in survey.by_type.items()
-            if type_name.endswith(_NOT_PART_OF_A_PREVIEW)
-            for prim in prims
-            if not prim.IsInstanceProxy()
-        ],
+        side_effects=_side_effects(survey),
         resets=[path for path in dict.fromkeys(survey.resets) if not survey.prims[path].IsInstanceProxy()],
+        borrowed=survey.prototypes,
         prim_count=len(survey.prims),
     )
-    return asset, survey
+    return Reading(stage, asset, survey)
 
 
-def intent_holder(root: Usd.Prim) -> Usd.Prim | None:
-    """The prim that stores the intent: the asset prim, or the first root prim of a file with no default."""
-    return next(iter(root.GetChildren()), None) if root.IsPseudoRoot() else root
+def _heading_deg(to_world_m: Array) -> float:
+    """How far a prim is turned about the vertical: by its own X, or by its Y where X points up or down."""
+    x_axis, y_axis = unit(to_world_m[0, :3]), unit(to_world_m[1, :3])
+    if math.hypot(x_axis[0], x_axis[1]) > _LEVEL_ENOUGH:
+        return math.degrees(math.atan2(x_axis[1], x_axis[0]))
+    return math.degrees(math.atan2(-y_axis[0], y_axis[1]))
 
 
-def read_intent(root: Usd.Prim) -> tuple[str | None, list[Finding]]:
-    holder = intent_holder(root)
-    intent = holder.GetCustomDataByKey(INTENT_KEY) if holder else None
-    if holder is None or intent is None or intent in INTENTS:
-        return intent, []
-    message = f"The declared intent {intent!r} is not one of {', '.join(INTENTS)}, and is ignored."
-    return None, [Finding("intent_unknown", "warning", str(holder.GetPath()), message)]
+def _side_effects(survey: Survey) -> list[str]:
+    return [
+        str(prim.GetPath())
+        for type_name, prims in survey.by_type.items()
+        if type_name.endswith(_NOT_PART_OF_A_PREVIEW)
+        for prim in prims
+        if not prim.IsInstanceProxy()
+    ]
 
 
-def _structure_findings(root: Usd.Prim, survey: Survey) -> list[Finding]:
-    findings = []
+def _structure_findings(root: Usd.Prim, survey: Survey) -> Iterator[Finding]:
     if root.IsPseudoRoot():
         named = root.GetStage().GetRootLayer().defaultPrim
         cause = f"The default prim {named!r} does not exist" if named else "The file has no default prim"
-        message = (
-            f"{cause}, so every root prim was measured. Set defaultPrim, or a plain reference to it will be empty."
-        )
-        findings.append(Finding("no_default_prim", "warning", None, message))
+        advice = "Set defaultPrim, or a plain reference to it will be empty."
+        yield Code.NO_DEFAULT_PRIM.at(None, f"{cause}, so every root prim was measured. {advice}")
     if survey.pivot_ops:
-        others = f" {len(survey.pivot_ops) - 1:,} more prims have one." if len(survey.pivot_ops) > 1 else ""
         message = "Its pivot op only moves the manipulator: the asset is still placed by the origin of its file."
-        findings.append(Finding("pivot_op", "info", survey.pivot_ops[0], message + others))
-    message = "It resets the transform stack, so it stays behind when the asset is placed."
-    findings += [Finding("reset_xform_stack", "warning", path, message) for path in dict.fromkeys(survey.resets)]
+        if len(survey.pivot_ops) > 1:
+            message += f" {len(survey.pivot_ops) - 1:,} more prims have one."
+        yield Code.PIVOT_OP.at(survey.pivot_ops[0], message)
+    for path in dict.fromkeys(survey.resets):
+        yield Code.RESET_XFORM_STACK.at(
+            path, "It resets the transform stack, so it stays behind when the asset is placed."
+        )
     for type_name, prims in survey.by_type.items():
         if type_name.startswith(_UNMEASURED):
             message = f"A {type_name} has no points to measure, and was left out."
-            findings.append(Finding("unmeasured_geometry", "warning", str(prims[0].GetPath()), message))
-    if not root.IsPseudoRoot():
-        inside = {str(root.GetPath())}
+            yield Code.UNMEASURED_GEOMETRY.at(prims[0].GetPath(), message)
+    if root == root.GetStage().GetDefaultPrim():
         for instancer in survey.by_type.get("PointInstancer", ()):
             targets = instancer.GetRelationship("prototypes").GetTargets()
-            if root == root.GetStage().GetDefaultPrim() and any(not nearest(str(t), inside) for t in targets):
+            if not all(target.HasPrefix(root.GetPath()) for target in targets):
                 message = "Its prototypes lie outside the default prim, so a reference to the file loses them."
-                findings.append(Finding("prototype_outside", "warning", str(instancer.GetPath()), message))
-    return findings
+                yield Code.PROTOTYPE_OUTSIDE.at(instancer.GetPath(), message)

@@ -9,12 +9,15 @@ from pxr import Gf, Usd, UsdGeom
 
 from ...core.names import leaf, nearest, parent
 from ...geometry.transforms import AXES, Array, unit
+from ...model.findings import Code
 from ...model.link_names import might_name_link
-from ...model.rig import Joint, Node
+from ...model.rig import Joint, JointKind, Node
 from .gprims import SHAPE_TYPES, is_a
 from .survey import Checkpoint, Survey
+from .xforms import Xforms
 
 _MOTION_SAMPLES = 9
+_CONTAINER_TYPES = ("Xform", "Scope", "", "GeomSubset")
 _Op = UsdGeom.XformOp
 _SINGLE_AXIS = {_Op.TypeRotateX: 0, _Op.TypeRotateY: 1, _Op.TypeRotateZ: 2}
 
@@ -29,17 +32,20 @@ def joint_prims(survey: Survey) -> list[Usd.Prim]:
 
 def joint_target(joint: Usd.Prim, side: int) -> Usd.Prim | None:
     """The prim in whose frame one side of a joint is given; None for the world."""
-    relationship = joint.GetRelationship(f"physics:body{side}")
+    return first_target(joint, f"physics:body{side}")
+
+
+def first_target(prim: Usd.Prim, relationship_name: str) -> Usd.Prim | None:
+    relationship = prim.GetRelationship(relationship_name)
     targets = relationship.GetTargets() if relationship else []
-    return (joint.GetStage().GetPrimAtPath(targets[0]) or None) if targets else None
+    return (prim.GetStage().GetPrimAtPath(targets[0]) or None) if targets else None
 
 
-def joint_frame(joint: Usd.Prim, side: int, xforms: UsdGeom.XformCache) -> Gf.Matrix4d:
+def joint_frame(joint: Usd.Prim, side: int, xforms: Xforms) -> Gf.Matrix4d:
     """In the stage's frame. A body's scale stretches the position, not the rotation."""
-    target = joint_target(joint, side)
-    body = xforms.GetLocalToWorldTransform(target) if target else Gf.Matrix4d(1)
-    position = joint.GetAttribute(f"physics:localPos{side}").Get(xforms.GetTime()) or (0, 0, 0)
-    turn = joint.GetAttribute(f"physics:localRot{side}").Get(xforms.GetTime()) or Gf.Quatf(1)
+    body = xforms.world(joint_target(joint, side))
+    position = joint.GetAttribute(f"physics:localPos{side}").Get(xforms.time) or (0, 0, 0)
+    turn = joint.GetAttribute(f"physics:localRot{side}").Get(xforms.time) or Gf.Quatf(1)
     frame = Gf.Matrix4d().SetRotate(Gf.Quatd(turn).GetNormalized()) * body.RemoveScaleShear()
     return frame.SetTranslateOnly(body.Transform(Gf.Vec3d(*position)))
 
@@ -49,10 +55,11 @@ def read_joints(survey: Survey, to_asset_m: Array, checkpoint: Checkpoint) -> li
     bodies = set(survey.bodies)
     for prim in joint_prims(survey):
         checkpoint()
-        kind = prim.GetTypeName().removeprefix("Physics").removesuffix("Joint")
+        kind = JointKind.of_type(prim.GetTypeName())
         frames = np.array([joint_frame(prim, side, survey.xforms) for side in (0, 1)]) @ to_asset_m
         frames[:, :3, :3] /= np.linalg.norm(to_asset_m[0, :3])
         if not np.isfinite(frames).all():
+            survey.findings.append(Code.BROKEN_GEOMETRY.at(prim.GetPath(), "It has a frame that is NaN or infinite."))
             continue
         first, second = (_body_of(joint_target(prim, side), bodies) for side in (0, 1))
         axis = max("XYZ".find(prim.GetAttribute("physics:axis").Get() or "X"), 0)
@@ -64,19 +71,25 @@ def read_joints(survey: Survey, to_asset_m: Array, checkpoint: Checkpoint) -> li
 
 def read_nodes(root: Usd.Prim, survey: Survey, to_asset_m: Array, checkpoint: Checkpoint) -> list[Node]:
     """Prims that a name, an animation or a run of nested transforms marks as possible links, in stage order."""
-    moving = any(layer.ListAllTimeSamples() for layer in root.GetStage().GetUsedLayers())
+    has_keys = any(layer.ListAllTimeSamples() for layer in root.GetStage().GetUsedLayers())
     nested = _nested_runs(str(prim.GetPath()) for prim in survey.by_type.get("Xform", ()))
     nodes = []
     for path, prim in survey.prims.items():
         checkpoint()
-        marked = path in nested or might_name_link(leaf(path))
-        if (marked or moving) and prim != root:
-            type_name = prim.GetTypeName()
-            if type_name in SHAPE_TYPES or type_name in ("Xform", "Scope", "", "GeomSubset"):
-                xformable = UsdGeom.Xformable(prim) if is_a(type_name, "UsdGeomXformable") else None
-                animated = moving and xformable is not None and xformable.TransformMightBeTimeVarying()
-                if marked or animated:
-                    nodes.append(_node(prim, xformable, animated, survey.xforms, to_asset_m))
+        is_marked = path in nested or might_name_link(leaf(path))
+        if not (is_marked or has_keys) or prim == root:
+            continue
+        type_name = prim.GetTypeName()
+        if type_name not in SHAPE_TYPES and type_name not in _CONTAINER_TYPES:
+            continue
+        xformable = UsdGeom.Xformable(prim) if is_a(type_name, "UsdGeomXformable") else None
+        is_animated = has_keys and xformable is not None and xformable.TransformMightBeTimeVarying()
+        if not (is_marked or is_animated):
+            continue
+        if np.isfinite(survey.xforms.world(prim)).all():
+            nodes.append(_node(prim, xformable, is_animated, survey.xforms, to_asset_m))
+        else:
+            survey.findings.append(Code.BROKEN_GEOMETRY.at(path, "It has a transform that is NaN or infinite."))
     return nodes
 
 
@@ -86,11 +99,14 @@ def _body_of(target: Usd.Prim | None, bodies: set[str]) -> str | None:
     return nearest(str(target.GetPath()), bodies) if bodies else str(target.GetPath())
 
 
-def _is_locked(joint: Usd.Prim, kind: str, axis: int, along: int) -> bool:
-    if kind == "":  # a generic joint locks an axis by a limit whose low is above its high
+def _is_locked(joint: Usd.Prim, kind: JointKind, axis: int, along: int) -> bool:
+    """Whether the joint cannot slide along one of its axes."""
+    if kind == JointKind.GENERIC:  # it locks an axis by a limit whose low is above its high
         low, high = (joint.GetAttribute(f"limit:trans{'XYZ'[along]}:physics:{end}").Get() for end in ("low", "high"))
         return low is not None and high is not None and low > high
-    return kind in ("Revolute", "Fixed", "Spherical") or (kind == "Prismatic" and along != axis)
+    if kind == JointKind.PRISMATIC:
+        return along != axis
+    return kind in (JointKind.REVOLUTE, JointKind.FIXED, JointKind.SPHERICAL)
 
 
 def _nested_runs(xform_paths: Iterable[str]) -> set[str]:
@@ -105,15 +121,15 @@ def _nested_runs(xform_paths: Iterable[str]) -> set[str]:
 
 
 def _node(
-    prim: Usd.Prim, xformable: UsdGeom.Xformable | None, animated: bool, xforms: UsdGeom.XformCache, to_asset_m: Array
+    prim: Usd.Prim, xformable: UsdGeom.Xformable | None, animated: bool, xforms: Xforms, to_asset_m: Array
 ) -> Node:
-    time = xforms.GetTime()
-    world = np.array(xforms.GetLocalToWorldTransform(prim)) @ to_asset_m
+    time = xforms.time
+    world = np.array(xforms.world(prim)) @ to_asset_m
     ops = xformable.GetOrderedXformOps() if xformable else []
     first = next((n for n, op in enumerate(ops) if op.GetOpName().startswith(("xformOp:rot", "xformOp:ori"))), None)
     turns_about, axis, moves_late = world[3, :3], None, False
     if xformable and first is not None:
-        above = Gf.Matrix4d(1) if xformable.GetResetXformStack() else xforms.GetParentToWorldTransform(prim)
+        above = Gf.Matrix4d(1) if xformable.GetResetXformStack() else xforms.world(prim.GetParent())
         for op in ops[:first]:
             above = op.GetOpTransform(time) * above
         frame = np.array(above) @ to_asset_m
@@ -151,4 +167,5 @@ def _motion(xformable: UsdGeom.Xformable, to_asset_m: Array) -> Array | None:
     local = np.array([xformable.GetLocalTransformation(time) for time in times])
     if np.allclose(local, local[0]) or not np.isfinite(local).all():
         return None
-    return np.array([xformable.ComputeLocalToWorldTransform(time) for time in times]) @ to_asset_m
+    motion = np.array([xformable.ComputeLocalToWorldTransform(time) for time in times]) @ to_asset_m
+    return motion if np.isfinite(motion).all() else None

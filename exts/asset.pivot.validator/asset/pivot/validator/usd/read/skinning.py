@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import numpy as np
-from pxr import Gf, Usd, UsdGeom, UsdSkel, Vt
+from pxr import Gf, Usd, UsdSkel, Vt
 
 from ...core.errors import AssetError
 from ...geometry.transforms import Array
+from .xforms import Xforms
 
 
 class Poser:
     """Poses the prims under one SkelRoot, whose place in the frame being read is `root_matrix`."""
 
-    def __init__(self, root: Usd.Prim, root_matrix: Gf.Matrix4d, xforms: UsdGeom.XformCache) -> None:
-        self._root, self._root_matrix, self._xforms, self._time = root, root_matrix, xforms, xforms.GetTime()
+    def __init__(self, root: Usd.Prim, root_matrix: Gf.Matrix4d, xforms: Xforms) -> None:
+        self._root, self._root_matrix, self._xforms, self._time = root, root_matrix, xforms, xforms.time
         self._cache = UsdSkel.Cache()
         self._cache.Populate(UsdSkel.Root(root), Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate))
 
@@ -27,7 +28,7 @@ class Poser:
         if points and skinning.HasBlendShapes():
             points = self._blended(prim, points, skinning, query.GetAnimQuery())
         if skinning.HasJointInfluences() and (joints := query.ComputeSkinningTransforms(self._time)):
-            relative, resets = self._xforms.ComputeRelativeTransform(skeleton.GetPrim(), self._root)
+            relative, resets = self._xforms.cache.ComputeRelativeTransform(skeleton.GetPrim(), self._root)
             inside = skeleton.GetPath().HasPrefix(self._root.GetPath())
             matrix = relative * self._root_matrix if inside and not resets else relative
             if not points:

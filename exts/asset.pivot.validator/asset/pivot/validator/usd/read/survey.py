@@ -4,26 +4,40 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
-from pxr import Usd, UsdGeom
+from pxr import Usd
 
 from ...geometry.shapes import Shape
-from ...model.asset_report import Finding
+from ...model.findings import Finding
+from .xforms import Xforms
 
 Checkpoint = Callable[[], None]  # called often; it may wait, or raise Cancelled
+
+
+class AuthoredExtent(NamedTuple):
+    path: str
+    shape: Shape
+    extent: Any
 
 
 class Survey:
     """What the walk met besides geometry. A shared prototype is met once, through its first instance."""
 
-    def __init__(self, xforms: UsdGeom.XformCache) -> None:
+    def __init__(self, xforms: Xforms) -> None:
         self.xforms = xforms
         self.prims: dict[str, Usd.Prim] = {}
         self.by_type: dict[str, list[Usd.Prim]] = defaultdict(list)
+        self.drawn: list[str] = []
         self.bodies: list[str] = []
         self.resets: list[str] = []
         self.pivot_ops: list[str] = []
-        self.extents: list[tuple[str, Shape, Any]] = []
+        self.prototypes: list[str] = []  # of point instancers
+        self.clipped: list[Usd.Prim] = []
+        self.extents: list[AuthoredExtent] = []
         self.hinted: list[str] = []
         self.findings: list[Finding] = []
+
+
+def no_pause() -> None:
+    """The checkpoint of a caller that has nothing else to do."""

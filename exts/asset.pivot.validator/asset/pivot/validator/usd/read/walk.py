@@ -10,23 +10,30 @@ import numpy as np
 from pxr import Gf, Sdf, Usd, UsdGeom, Vt
 
 from ...core import limits
+from ...core.enums import Word
 from ...core.errors import AssetError
 from ...geometry.assembly import Assembly
 from ...geometry.shapes import Mesh, PointSet, Shape, settle
-from ...model.asset_report import Finding
-from .gprims import SHAPE_TYPES, is_a, read_array, read_shape
+from ...model.findings import Code
+from .gprims import SHAPE_TYPES, is_unknown_type, read_array, read_shape
 from .instancers import InstanceNames, instance_matrices, shown_instances
-from .survey import Checkpoint, Survey
+from .survey import AuthoredExtent, Checkpoint, Survey, no_pause
+from .xforms import IDENTITY, Xforms
 
 if TYPE_CHECKING:
     from .skinning import Poser
 
-DRAWN, PROXY, COLLIDER = "drawn", "proxy", "collider"
-IDENTITY = Gf.Matrix4d(1)
+
+class Role(Word):
+    DRAWN = "drawn"
+    PROXY = "proxy"
+    COLLIDER = "collider"
+
+
 # IsDefined would be false for every prototype that sits under an `over`.
 CHILDREN = Usd.TraverseInstanceProxies(Usd.PrimIsActive & Usd.PrimHasDefiningSpecifier & ~Usd.PrimIsAbstract)
 _CLASS_CHILDREN = Usd.TraverseInstanceProxies(Usd.PrimIsActive & Usd.PrimHasDefiningSpecifier)
-_ROLES = {"default": DRAWN, "render": DRAWN, "proxy": PROXY}
+_ROLES = {"default": Role.DRAWN, "render": Role.DRAWN, "proxy": Role.PROXY}
 _SETTLE_AT_INDICES = 1 << 19
 _PIVOT_OPS = ("xformOp:translate:pivot", "xformOp:translate:rotatePivot")
 
@@ -63,31 +70,32 @@ class Parts:
 class GeometryReader:
     """Reads subtrees of one stage. Call `finish` before using their geometry."""
 
-    def __init__(self, time: Usd.TimeCode, checkpoint: Checkpoint | None = None) -> None:
-        self.xforms = UsdGeom.XformCache(time)
+    def __init__(self, time: Usd.TimeCode, checkpoint: Checkpoint = no_pause) -> None:
+        self.xforms = Xforms(time)
         self.survey = Survey(self.xforms)
-        self._time, self._checkpoint = time, checkpoint or (lambda: None)
-        self._prototypes: dict[tuple[Sdf.Path, Inherited], dict[str, Assembly]] = {}
+        self._time = time
+        self._checkpoint = checkpoint
+        self._prototypes: dict[tuple[Sdf.Path, Inherited], dict[Role, Assembly]] = {}
         self._read_in_place: set[tuple[Sdf.Path, Inherited]] = set()
         self._unsettled: list[Mesh] = []
         self._unsettled_indices = self._points = 0
         self._unshareable = 0  # counts prims whose place depends on more than their instance's matrix
-        self._shapes: list[tuple[str, Shape, str | None]] = []
+        self._shapes: list[tuple[str, Shape, Role | None]] = []
 
-    def read(self, root: Usd.Prim) -> dict[str, Assembly]:
+    def read(self, root: Usd.Prim) -> dict[Role, Assembly]:
         """The geometry under a prim in the stage's frame, by role."""
         parent = root.GetParent()
-        matrix = self.xforms.GetLocalToWorldTransform(parent) if parent else IDENTITY
-        return self._walk([root], matrix, self._inherited_from(parent))
+        return self._walk([root], self.xforms.world(parent), self._inherited_from(parent))
 
     def read_contents(self, prim: Usd.Prim) -> tuple[Assembly | None, bool]:
         """What a prim draws, in its own frame, and whether a copy of the prim elsewhere would draw the same."""
-        world, before = self.xforms.GetLocalToWorldTransform(prim), len(self.survey.resets)
+        world = self.xforms.world(prim)
+        before = len(self.survey.resets)
         roles = self._walk([prim], None, self._inherited_from(prim.GetParent()))
         resets = set(self.survey.resets[before:])
         if resets and world.GetDeterminant3():
             roles = {role: parts.transformed(np.array(world.GetInverse())) for role, parts in self.read(prim).items()}
-        return roles.get(DRAWN) or roles.get(PROXY), not resets
+        return roles.get(Role.DRAWN) or roles.get(Role.PROXY), not resets
 
     def faults(self) -> list[tuple[str, str]]:
         """The drawn prims read since the last call that cannot be used, with the cause."""
@@ -95,28 +103,29 @@ class GeometryReader:
         shapes, self._shapes = self._shapes, []
         return [(path, shape.fault) for path, shape, role in shapes if shape.fault and role]
 
-    def finish(self, roles: dict[str, Assembly]) -> Assembly | None:
+    def finish(self, roles: dict[Role, Assembly]) -> Assembly | None:
         """Check everything read, and return what counts as drawn."""
         self._settle()
-        counted = DRAWN if DRAWN in roles else PROXY
+        counted = Role.DRAWN if Role.DRAWN in roles else Role.PROXY
+        self.survey.drawn = [path for path, _, role in self._shapes if role == counted]
         for path, shape, role in self._shapes:
             if shape.fault and role == counted:
                 raise AssetError(f"{path} {shape.fault}.")
             if shape.fault:
-                self.survey.findings.append(Finding("broken_geometry", "warning", path, f"It {shape.fault}."))
-                roles.pop(COLLIDER, None)
+                self.survey.findings.append(Code.BROKEN_GEOMETRY.at(path, f"It {shape.fault}."))
+                roles.pop(Role.COLLIDER, None)
         drawn = roles.get(counted)
         if drawn is not None and drawn.count > limits.MAX_INSTANCES:
             raise AssetError(f"it draws {drawn.count:,} instances; the limit is {limits.MAX_INSTANCES:,}.")
         return drawn
 
-    def _walk(self, tops: list[Usd.Prim], matrix: Gf.Matrix4d | None, inherited: Inherited) -> dict[str, Assembly]:
+    def _walk(self, tops: list[Usd.Prim], matrix: Gf.Matrix4d | None, inherited: Inherited) -> dict[Role, Assembly]:
         """`matrix` places the parent of the tops; with None, the result is in the top prim's own frame."""
         if inherited.nesting > limits.MAX_INSTANCING_DEPTH:
             raise AssetError(
                 f"{tops[0].GetPath()} instances itself, or is more than {limits.MAX_INSTANCING_DEPTH} instances deep."
             )
-        parts: dict[str, Parts] = defaultdict(Parts)
+        parts: dict[Role, Parts] = defaultdict(Parts)
         which = _CLASS_CHILDREN if tops and tops[0].IsAbstract() else CHILDREN
         pending = [(top, matrix, inherited, 0) for top in reversed(tops)]
         while pending:
@@ -156,13 +165,15 @@ class GeometryReader:
         if matrix is None:
             matrix = IDENTITY
         elif "xformOpOrder" in authored:
-            local, resets = self._local_transform(prim, type_name)
+            local, resets = self.xforms.local(prim)
             matrix = local if resets else local * matrix
             if resets:
                 survey.resets.append(path)
                 self._unshareable += 1
-            if _PIVOT_OPS[0] in authored or _PIVOT_OPS[1] in authored:
-                survey.pivot_ops += [path] * any(any(prim.GetAttribute(op).Get(self._time) or ()) for op in _PIVOT_OPS)
+            if (_PIVOT_OPS[0] in authored or _PIVOT_OPS[1] in authored) and self._has_pivot_op(prim):
+                survey.pivot_ops.append(path)
+        if prim.HasAuthoredMetadata("clips"):
+            survey.clipped.append(prim)
         if "visibility" in authored or "purpose" in authored:
             state = self._with_imaging(prim, state)
         if "extentsHint" in authored:
@@ -176,11 +187,9 @@ class GeometryReader:
             state = state._replace(poser=self._poser(prim, matrix))
         return matrix, state
 
-    def _local_transform(self, prim: Usd.Prim, type_name: str) -> tuple[Gf.Matrix4d, bool]:
-        if type_name in SHAPE_TYPES and not is_a(type_name, "UsdGeomXformable"):  # a type newer than this OpenUSD
-            xformable = UsdGeom.Xformable(prim)
-            return xformable.GetLocalTransformation(self._time), xformable.GetResetXformStack()
-        return self.xforms.GetLocalTransformation(prim)
+    def _has_pivot_op(self, prim: Usd.Prim) -> bool:
+        """Maya writes a pivot op on every prim; only one that is not zero says something."""
+        return any(any(prim.GetAttribute(name).Get(self._time) or ()) for name in _PIVOT_OPS)
 
     def _with_imaging(self, prim: Usd.Prim, state: Inherited) -> Inherited:
         if prim.GetAttribute("visibility").Get(self._time) == "invisible" and _is_imageable(prim):
@@ -199,7 +208,7 @@ class GeometryReader:
         for prim in reversed(ancestors):
             state = self._with_imaging(prim, state)
             if prim.GetTypeName() == "SkelRoot":
-                state = state._replace(poser=self._poser(prim, self.xforms.GetLocalToWorldTransform(prim)))
+                state = state._replace(poser=self._poser(prim, self.xforms.world(prim)))
         return state
 
     def _poser(self, root: Usd.Prim, matrix: Gf.Matrix4d) -> Poser:
@@ -216,7 +225,7 @@ class GeometryReader:
         authored: list[str],
         matrix: Gf.Matrix4d,
         state: Inherited,
-        parts: dict[str, Parts],
+        parts: dict[Role, Parts],
     ) -> None:
         role = _ROLES.get(state.purpose) if state.visible else None
         if role is None and not state.collides:
@@ -231,9 +240,9 @@ class GeometryReader:
         if role:
             parts[role].add(shape, matrix, path)
         if state.collides:
-            parts[COLLIDER].add(shape, matrix, path)
+            parts[Role.COLLIDER].add(shape, matrix, path)
         if "extent" in authored and posed is None:
-            self.survey.extents.append((path, shape, prim.GetAttribute("extent").Get(self._time)))
+            self.survey.extents.append(AuthoredExtent(path, shape, prim.GetAttribute("extent").Get(self._time)))
         if isinstance(shape, PointSet):
             self._points += len(shape.points)
             if self._points > limits.MAX_POINTS:
@@ -249,7 +258,7 @@ class GeometryReader:
             settle(self._unsettled)
             self._unsettled, self._unsettled_indices = [], 0
 
-    def _shared(self, instance: Usd.Prim, state: Inherited, which: Any) -> dict[str, Assembly] | None:
+    def _shared(self, instance: Usd.Prim, state: Inherited, which: Any) -> dict[Role, Assembly] | None:
         """A native instance's contents in its own frame, or None if they must be read in place."""
         key = (instance.GetPrototype().GetPath(), state)
         if key not in self._prototypes and key not in self._read_in_place and state.poser is None:
@@ -261,7 +270,7 @@ class GeometryReader:
                 self._read_in_place.add(key)
         return self._prototypes.get(key)
 
-    def _instancer(self, prim: Usd.Prim, state: Inherited) -> dict[str, Assembly]:
+    def _instancer(self, prim: Usd.Prim, state: Inherited) -> dict[Role, Assembly]:
         instancer, path = UsdGeom.PointInstancer(prim), prim.GetPath()
         prototype_ids = read_array(prim, "protoIndices", self._time)
         if prototype_ids is None or not (state.visible or state.collides):
@@ -288,14 +297,15 @@ class GeometryReader:
             assemblies[role] = _drawable(assembly, lambda _: path)
         return {role: assembly for role, assembly in assemblies.items() if assembly}
 
-    def _prototype(self, instancer: Usd.Prim, target: Sdf.Path, state: Inherited) -> dict[str, Assembly]:
+    def _prototype(self, instancer: Usd.Prim, target: Sdf.Path, state: Inherited) -> dict[Role, Assembly]:
         prototype = instancer.GetStage().GetPrimAtPath(target)
         if not prototype:
             message = f"Its prototype {target} is not on the stage."
-            self.survey.findings.append(Finding("not_loaded", "error", str(instancer.GetPath()), message))
+            self.survey.findings.append(Code.NOT_LOADED.at(instancer.GetPath(), message))
             return {}
         key = (target, state.nested())
         if key not in self._prototypes:
+            self.survey.prototypes.append(str(target))
             before = self._unshareable
             self._prototypes[key] = self._walk([prototype], IDENTITY, key[1]) if prototype.IsActive() else {}
             self._unshareable = before
@@ -303,7 +313,8 @@ class GeometryReader:
 
 
 def _is_imageable(prim: Usd.Prim) -> bool:
-    return prim.GetTypeName() in SHAPE_TYPES or prim.IsA(UsdGeom.Imageable)
+    type_name = prim.GetTypeName()
+    return type_name in SHAPE_TYPES or is_unknown_type(type_name) or prim.IsA(UsdGeom.Imageable)
 
 
 def _drawable(assembly: Assembly, path_of: Callable[[int], object]) -> Assembly | None:

@@ -11,9 +11,12 @@ from pxr import Gf, Sdf, Usd, UsdGeom
 
 from ...core.errors import AssetError, SettingsError
 from ...core.files import PathLike
+from ...core.paths import relative_to
 from ...core.settings import Settings
 from ...geometry.camera import aim_rotation
-from ..read.opening import open_stage, read_frame, usd_session
+from ..read.console import usd_session
+from ..read.opening import open_stage
+from ..read.stage_frame import read_frame
 
 APERTURE = 36.0
 
@@ -86,15 +89,6 @@ def reference_asset(
             spec.specifier = Sdf.SpecifierDef
             inner = Sdf.Path() if target == source.GetDefaultPrim() else target.GetPath()
             spec.referenceList.prependedItems = [Sdf.Reference(identifier, inner, retiming or Sdf.LayerOffset())]
-
-
-def relative_to(asset_path: PathLike, layer_path: PathLike) -> str:
-    """How a layer should name a file, so that the two can be moved together. Absolute for an unsaved layer."""
-    path = os.path.abspath(asset_path)
-    if layer_path and os.path.splitdrive(path)[0] == os.path.splitdrive(os.path.abspath(layer_path))[0]:
-        path = os.path.relpath(path, os.path.dirname(os.path.abspath(layer_path)))
-        path = path if path.startswith(".." + os.sep) else os.path.join(".", path)
-    return path.replace(os.sep, "/")
 
 
 def aim_camera(

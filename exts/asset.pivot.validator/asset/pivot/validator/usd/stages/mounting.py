@@ -9,13 +9,12 @@ from pxr import Sdf, Usd, UsdGeom
 from ...core.errors import CaptureError
 from ...core.settings import Settings
 from ...geometry.surface import Surface
+from ...model.asset import Asset
 from ...render.shots import Shot
-from ..read.opening import read_frame
-from ..read.reading import Asset
+from ..read.stage_frame import read_frame
+from ..read.watching import PREVIEW_ROOT, is_kit_prim, own_edit
 from .scratch import Scratch
 
-_ROOT = "/AssetPivotValidator"
-_KIT_PRIMS = ("Render", "Orchestrator", "Replicator", "WriterOrchestrator")
 _PRIMS_PER_STEP = 400
 _MAX_REFERENCED_PRIMS = 5000
 
@@ -30,22 +29,40 @@ class Mount:
     def __init__(self, stage: Usd.Stage, asset: Asset, shots: Sequence[Shot], stand_in: Surface | None) -> None:
         if stage.GetPopulationMask() != Usd.StagePopulationMask.All():
             raise CaptureError("the stage was opened with a population mask, which would hide the preview.")
-        root = _ROOT
+        root = PREVIEW_ROOT
         while stage.GetPrimAtPath(root):
             root += "_"
         frame, _ = read_frame(stage, Settings())
         self.scratch = Scratch(asset, shots, root, frame.up_axis, frame.meters_per_unit)
-        self._stage, self._asset = stage, asset
-        self._overlay, self._source = (
-            Sdf.Layer.CreateAnonymous("pivot-preview"),
-            Sdf.Layer.CreateAnonymous("pivot-asset"),
-        )
+        self._stage = stage
+        self._overlay = Sdf.Layer.CreateAnonymous("pivot-preview")
+        self._source = Sdf.Layer.CreateAnonymous("pivot-asset")
         self._has_load_rule = False
         self._hidden = list(_topmost_imageables(stage))
         self._stand_in, self._pixel_m = stand_in, shots[0].camera.pixel_m
 
     def steps(self) -> Iterator[None]:
         """Mount it, yielding wherever the caller may draw a frame."""
+        with own_edit():
+            self._attach()
+        for start in range(0, len(self._hidden), _PRIMS_PER_STEP):
+            yield
+            with own_edit(), Sdf.ChangeBlock():
+                for path in self._hidden[start : start + _PRIMS_PER_STEP]:
+                    spec = Sdf.CreatePrimInLayer(self._overlay, path)
+                    Sdf.AttributeSpec(spec, "visibility", Sdf.ValueTypeNames.Token).default = "invisible"
+        yield
+        with own_edit():
+            if self._stand_in:
+                self.scratch.add_stand_in(self._stand_in, 2 * self._pixel_m)
+            else:
+                self.scratch.add_asset(self._stage, self._source.identifier)
+
+    def remove(self) -> None:
+        with own_edit():
+            self._detach()
+
+    def _attach(self) -> None:
         stage, scratch, session = self._stage, self.scratch, self._stage.GetSessionLayer()
         # The asset is referenced as the stage composes it: session opinions over the root layer, unsaved edits and all.
         self._source.TransferContent(session)
@@ -61,19 +78,8 @@ class Mount:
         if not stage.GetLoadRules().IsLoadedWithAllDescendants(scratch.root):
             self._has_load_rule = True
             stage.Load(scratch.root)
-        for start in range(0, len(self._hidden), _PRIMS_PER_STEP):
-            yield
-            with Sdf.ChangeBlock():
-                for path in self._hidden[start : start + _PRIMS_PER_STEP]:
-                    spec = Sdf.CreatePrimInLayer(self._overlay, path)
-                    Sdf.AttributeSpec(spec, "visibility", Sdf.ValueTypeNames.Token).default = "invisible"
-        yield
-        if self._stand_in:
-            scratch.add_stand_in(self._stand_in, 2 * self._pixel_m)
-        else:
-            scratch.add_asset(stage, self._source.identifier)
 
-    def remove(self) -> None:
+    def _detach(self) -> None:
         stage, paths = self._stage, self._stage.GetSessionLayer().subLayerPaths
         if self._overlay.identifier in paths:
             if stage.GetEditTarget().GetLayer() == self._overlay:
@@ -94,10 +100,7 @@ class Mount:
 
 def _topmost_imageables(stage: Usd.Stage) -> Iterator[Sdf.Path]:
     """Visibility does nothing on a typeless prim, so its children take it instead."""
-    tops = stage.GetPseudoRoot().GetChildren()
-    pending = [
-        prim for prim in tops if prim.GetName() not in _KIT_PRIMS and not prim.GetName().startswith("OmniverseKit_")
-    ]
+    pending = [prim for prim in stage.GetPseudoRoot().GetChildren() if not is_kit_prim(prim.GetName())]
     for prim in pending:
         if prim.IsA(UsdGeom.Imageable):
             yield prim.GetPath()

@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdLux, UsdShade, Vt
 
-from ...core.files import PathLike, replacing
+from ...core.files import PathLike
 from ...core.names import nearest, parent
+from ...core.paths import best_relative_path
 from ...geometry.camera import Camera, aim_rotation
 from ...geometry.surface import Surface
 from ...geometry.transforms import Array, to_metres_z_up
+from ...model.asset import Asset
 from ...render.shots import STEPS_PER_SECOND, TO_LIGHT, Shot
-from ..read.reading import Asset
-from .layout import Waypoint, bake_waypoints, define_camera, define_ground, new_stage, reference_asset, relative_to
+from ..edit.copying import export
+from ..read.asset_paths import rename_asset_paths
+from ..read.stage_frame import time_code
+from .layout import Waypoint, bake_waypoints, define_camera, define_ground, new_stage, reference_asset
 
-GROUND, ORANGE, MARKER = (0.8, 0.8, 0.8), (0.9, 0.2, 0.0), (0.02, 0.15, 0.9)
+_GROUND_RGB = (0.8, 0.8, 0.8)
+_ASSET_RGB = (0.9, 0.2, 0.0)
+_MARKER_RGB = (0.02, 0.15, 0.9)
+_SUN_INTENSITY = 3000
+_SKY_INTENSITY = 150
 _SLOW = 1e6  # slows the asset's own animation to a standstill
 _EXTRA_OP = "xformOp:transform:pivotValidator"
 
@@ -61,7 +71,8 @@ class Scratch:
 
     def add_asset(self, source: Usd.Stage, identifier: str) -> None:
         """Reference the asset from the layer `identifier`, which must compose like `source`, and is never edited."""
-        asset, time = self._asset, self._asset.frame.time
+        asset = self._asset
+        time = time_code(asset.frame)
         assert asset.geometry
         rate = self.layer.timeCodesPerSecond / source.GetTimeCodesPerSecond()  # OpenUSD applies this on top
         retiming = Sdf.LayerOffset(1e9 if time.IsEarliestTime() else -time.GetValue() * _SLOW * rate, _SLOW)
@@ -104,7 +115,7 @@ class Scratch:
 
     def free_links(self, source: Usd.Stage, shot: Shot) -> None:
         """Prepare the prims that a link's sweep moves. Those nested in another follow by themselves."""
-        xforms = UsdGeom.XformCache(self._asset.frame.time)
+        xforms = UsdGeom.XformCache(time_code(self._asset.frame))
         for path in shot.moving_prims:
             prim = source.GetPrimAtPath(path)
             is_free = prim and prim.IsA(UsdGeom.Xformable) and not prim.IsInstanceProxy()
@@ -125,17 +136,22 @@ class Scratch:
                 leads = path in shot.moving_prims and not nearest(parent(path), shot.moving_prims)
                 self._set(self._copy_of(path), _EXTRA_OP, above @ pose @ np.linalg.pinv(above) if leads else rest)
 
-    def export(self, path: PathLike, source: Usd.Stage) -> None:
-        """Save a stage that any USD viewer can scrub. An unsaved asset is stored in it; a saved one is referenced."""
+    def export(self, source: Usd.Stage, is_on_disk: bool, path: PathLike, temporary: Path) -> None:
+        """Write a stage that any USD viewer can scrub to `temporary`, which is to become `path`.
+
+        An asset that is as its files hold it is referenced; any other is stored in the stage.
+        """
         self.bake()
         self._stage = None
-        layers = source.GetUsedLayers()
-        is_saved = not any(layer.dirty or layer.anonymous for layer in layers if not layer.empty)
-        file = source.GetRootLayer()
-        copy = None if is_saved else source.Flatten()
-        self.add_asset(source, copy.identifier if copy else relative_to(file.realPath, path))
-        with replacing(path) as temporary:
-            (Usd.Stage.Open(self.layer) if copy else self.layer).Export(str(temporary))
+        if is_on_disk:
+            self.add_asset(source, best_relative_path(source.GetRootLayer().realPath, path))
+            export(self.layer, temporary)
+            return
+        asset_copy = source.Flatten(addSourceFileComment=False)
+        self.add_asset(source, asset_copy.identifier)
+        whole = Usd.Stage.Open(self.layer).Flatten(addSourceFileComment=False)
+        rename_asset_paths(whole, lambda file: best_relative_path(file, path) if os.path.isabs(file) else file)
+        export(whole, temporary)
 
     def _build(self, camera: Camera, units_per_m: float) -> None:
         stage, scene, reach_m = self._stage, self._scene, 20 * camera.distance_m
@@ -150,17 +166,17 @@ class Scratch:
         ground = define_ground(stage, f"{scene}/Ground", (reach_m, reach_m), -0.1 * camera.pixel_m)
         assert self._asset.geometry
         is_buried = self._asset.geometry.box[:, 2].mean() < 0  # an opaque ground would hide it
-        self._paint(ground.GetPrim(), "Ground", GROUND, 0.5 if is_buried else 1.0)
+        self._paint(ground.GetPrim(), "Ground", _GROUND_RGB, 0.5 if is_buried else 1.0)
 
         marker = UsdGeom.Sphere.Define(stage, f"{scene}/Pivot")
         marker.AddScaleOp().Set(Gf.Vec3f(4 * camera.pixel_m))
-        self._paint(marker.GetPrim(), "Pivot", MARKER)
-        self._paint(stage.GetPrimAtPath(self._sweep), "Orange", ORANGE)
+        self._paint(marker.GetPrim(), "Pivot", _MARKER_RGB)
+        self._paint(stage.GetPrimAtPath(self._sweep), "Orange", _ASSET_RGB)
 
         sun = UsdLux.DistantLight.Define(stage, f"{scene}/Sun")
-        sun.CreateIntensityAttr(3000)
+        sun.CreateIntensityAttr(_SUN_INTENSITY)
         sun.AddRotateXYZOp().Set(aim_rotation(TO_LIGHT, (0, 0, 0)))
-        UsdLux.DomeLight.Define(stage, f"{scene}/Sky").CreateIntensityAttr(150)
+        UsdLux.DomeLight.Define(stage, f"{scene}/Sky").CreateIntensityAttr(_SKY_INTENSITY)
 
     def _paint(self, prim: Usd.Prim, name: str, colour: tuple[float, float, float], opacity: float = 1.0) -> None:
         UsdGeom.Scope.Define(self._stage, f"{self.root}/Looks")

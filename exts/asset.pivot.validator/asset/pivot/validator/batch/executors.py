@@ -1,0 +1,29 @@
+"""Choosing where tasks run."""
+
+from __future__ import annotations
+
+from ..core.errors import SettingsError, expect
+from ..core.settings import Settings
+from .pool import Pool, usable_cores
+from .tasks import Executor, InProcess
+
+
+def choose_executor(
+    settings: Settings, jobs: int | None = None, scheduler: str | None = None, *, may_fork: bool = False
+) -> Executor:
+    """`may_fork` is for our own command alone. `jobs=0` stays in this process."""
+    expect("jobs", jobs, int | None, "a whole number or None")
+    if jobs is not None and jobs < 0:
+        raise SettingsError(f"jobs must be 0 or more, not {jobs}.")
+    if jobs == 0:
+        return InProcess()
+    if scheduler:
+        from .cluster import Cluster
+
+        return Cluster(scheduler, settings)
+    pool = Pool(jobs or usable_cores(), settings)
+    if may_fork:
+        return pool
+    from .fresh_python import FreshPython
+
+    return FreshPython(pool)

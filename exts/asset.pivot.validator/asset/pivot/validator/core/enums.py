@@ -1,0 +1,33 @@
+"""The base of every code, kind and status."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+
+class Word(str, Enum):
+    """A member that compares, prints and serialises as its text, as StrEnum does from Python 3.11."""
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+    @property
+    def spaced(self) -> str:
+        """For people: "below threshold"."""
+        return str(self).replace("_", " ")
+
+
+class Intent(Word):
+    """What an author can declare that an origin is for."""
+
+    BASE = "base"
+    HINGE = "hinge"
+    AXLE = "axle"
+    ATTACHMENT = "attachment"
+    KEEP = "keep"
+
+
+INTENTS = tuple(intent.value for intent in Intent)

@@ -1,0 +1,45 @@
+"""What the panel holds about the asset that it last validated."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..core.settings import Settings
+from ..geometry.transforms import Array
+from ..model.asset import Asset
+from ..model.asset_report import AssetReport
+from ..model.measures import Point
+from ..render.filming import Clip
+from ..render.shots import Shot
+from .freshness import Freshness
+
+
+class FixPreview(NamedTuple):
+    text: str
+    pixels: Array | None = None
+
+
+@dataclass
+class AssetResult:
+    """The last validation, and what the panel has made of it since."""
+
+    report: AssetReport
+    settings: Settings  # as they were then
+    freshness: Freshness
+    prim: str | None = None
+    asset: Asset | None = None
+    shots: list[Shot] = field(default_factory=list)
+    clips: Mapping[str, Clip] = field(default_factory=dict)
+    suggested_m: Point | None = None
+    fix_preview: FixPreview | None = None
+
+    @property
+    def subject(self) -> str:
+        """What was measured, by name."""
+        return self.prim or os.path.basename(self.report.path)
+
+    def require_fresh(self) -> None:
+        self.freshness.require(self.subject, "Validate it again.")

@@ -1,0 +1,71 @@
+"""What OpenUSD prints and raises, as findings and errors of ours."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from pxr import Ar, Tf
+
+from ...core.errors import AssetError
+from ...model.findings import Code, Finding, Severity
+from .marks import unmarked
+
+log = logging.getLogger(__name__)
+
+_MAX_ERROR_CHARACTERS = 200
+
+
+@contextmanager
+def usd_session() -> Iterator[list[str]]:
+    """Keep OpenUSD's warnings off the console; the list holds them after the block. Its errors become AssetError."""
+    messages: list[str] = []
+    try:
+        with Ar.ResolverScopedCache(), _trapping(messages):
+            yield messages
+    except Tf.ErrorException as error:
+        log.debug("OpenUSD raised", exc_info=error)
+        raise AssetError(f"OpenUSD reports: {usd_error_text(error)}") from error
+    except UnicodeDecodeError as error:
+        raise AssetError("the file is damaged: it holds names that are not text.") from error
+    finally:
+        for message in messages:
+            log.debug("OpenUSD warned: %s", message)
+
+
+def warning_findings(console_messages: Iterable[str]) -> list[Finding]:
+    """Composition errors, which OpenUSD also prints, already have findings of their own."""
+    texts = dict.fromkeys(one_line(text) for text in console_messages if " on stage @" not in text)
+    return [Code.USD_WARNING.at(None, text, Severity.INFO if "deprecated" in text else None) for text in texts]
+
+
+def usd_error_text(error: Exception) -> str:
+    """The first complaint, without the C++ source location or grammar rule."""
+    first = getattr(error.args[0], "commentary", None) if error.args else None
+    return re.sub(r" matching .*? at ", " at ", one_line(first or str(error)))[:_MAX_ERROR_CHARACTERS]
+
+
+def one_line(text: str) -> str:
+    return " ".join(unmarked(text).split())
+
+
+@contextmanager
+def _trapping(messages: list[str]) -> Iterator[None]:
+    if hasattr(Tf, "DiagnosticTrap"):
+        with Tf.DiagnosticTrap() as trap:
+            try:
+                yield
+            finally:
+                messages += [warning.commentary for warning in trap.GetWarnings()]
+                trap.Clear()
+    else:
+        from pxr import UsdUtils
+
+        delegate = UsdUtils.CoalescingDiagnosticDelegate()
+        try:
+            yield
+        finally:
+            messages += [item.commentary for item in delegate.TakeUncoalescedDiagnostics()]
+            del delegate
