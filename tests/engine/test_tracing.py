@@ -34,7 +34,8 @@ def stat(path, *arguments, real=os.stat, **options):
         os.write(2, b"a library's last words\\n")
         return {}["planted"]
     return real(path, *arguments, **options)
-os.stat = stat
+import functools
+os.stat = functools.partial(stat)
 """
 
 

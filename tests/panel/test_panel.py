@@ -180,7 +180,7 @@ def test_audit_a_scene_and_export_it(user, tmp_path):
 
 def test_the_command_opens_the_panel_or_says_what_is_missing():
     omni_ui.load()
-    hidden = "import sys; sys.modules['omni'] = None; from asset.pivot.validator.cli.main import run; run()"
+    hidden = "import sys; sys.modules['omni'] = None; from asset.pivot.validator.__main__ import run; run()"
     result = subprocess.run([sys.executable, "-c", hidden, "panel"], capture_output=True, text=True)
     assert result.returncode == 2 and "[panel] extra" in result.stderr
 

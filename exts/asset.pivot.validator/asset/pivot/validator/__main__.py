@@ -1,4 +1,16 @@
-from .cli.main import run
+"""The pivot-validator command."""
+
+import gc
+
+
+def run() -> None:
+    gc.disable()  # imports make many objects and no garbage
+    from .cli.main import main
+
+    gc.freeze()
+    gc.enable()
+    main()
+
 
 if __name__ == "__main__":
     run()

@@ -15,13 +15,12 @@ from ..geometry.transforms import Z, rotation
 from ..model.asset import Asset
 from ..model.asset_report import AssetReport, Origin, Reason, Status
 from ..model.findings import Code, Finding, ranked, shown_to_user
-from ..model.fix_result import Target
 from ..model.measures import Bounds, Point, as_bounds
 from .chain import check_chain
 from .origin import classify_origin
 from .sanity import SANITY_CHECKS, Measured
 from .score import Score, base_fact, centered_fact, score
-from .targets import HeadedBox, locate, nearest_candidates
+from .targets import HeadedBox, Target, locate, nearest_candidates
 
 
 def judge(asset: Asset, path: str, settings: Settings, more_findings: Sequence[Finding] = ()) -> AssetReport:

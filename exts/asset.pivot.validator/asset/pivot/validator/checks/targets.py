@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from ..core.errors import SettingsError, expect
 from ..model.asset_report import Candidate
-from ..model.fix_result import Target
 from ..model.measures import Bounds, Point, as_point, tidy
+
+Target = str | Point  # a name, or metres from the present pivot
 
 _SIDES = {"left": (0, 0), "right": (0, 1), "front": (1, 0), "back": (1, 1), "bottom": (2, 0), "top": (2, 1)}
 _OTHER_NAMES = {"base": "bottom", "center": "", "centre": ""}
@@ -29,9 +30,11 @@ class HeadedBox(NamedTuple):
     def at(self, fractions: Sequence[float]) -> Point:
         """The point that lies these fractions of the way along each side."""
         x, y, z = (low + part * (high - low) for part, low, high in zip(fractions, *self.bounds_m))
+        if not self.heading_deg:
+            return x, y, z
         cos = math.cos(math.radians(self.heading_deg))
         sin = math.sin(math.radians(self.heading_deg))
-        return as_point((x * cos - y * sin, x * sin + y * cos, z))
+        return x * cos - y * sin, x * sin + y * cos, z
 
 
 def parse_target(target: Target) -> Target:
@@ -53,7 +56,7 @@ def parse_target(target: Target) -> Target:
 
 
 def locate(name: str, box: HeadedBox) -> Point:
-    return box.at(_fractions(name))
+    return as_point(box.at(_fractions(name)))
 
 
 def nearest_candidates(box: HeadedBox, how_many: int = 3) -> tuple[Candidate, ...]:
@@ -62,7 +65,7 @@ def nearest_candidates(box: HeadedBox, how_many: int = 3) -> tuple[Candidate, ..
     base = points.pop("base")
     others = sorted((item for item in points.items() if item[1] != base), key=lambda item: math.hypot(*item[1]))
     chosen = [("base", base), *others[: how_many - 1]]
-    return tuple(Candidate(name, point, tidy(math.hypot(*point))) for name, point in chosen)
+    return tuple(Candidate(name, as_point(point), tidy(math.hypot(*point))) for name, point in chosen)
 
 
 def _fractions(name: str) -> list[float]:

@@ -39,17 +39,17 @@ class Exit(IntEnum):
     INTERRUPTED = 130
 
 
-def run() -> NoReturn:
+def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our products are too small to gain from threads
-    code = _main(build_parser().parse_args())
+    code = _run_command(build_parser().parse_args())
     with suppress(BrokenPipeError):  # as with `| head`; the verdict stands
         sys.stdout.flush()
     os._exit(code)  # everything is written; taking a large stage apart would only cost time
 
 
-def _main(arguments: Namespace) -> Exit:
+def _run_command(arguments: Namespace) -> Exit:
     commands = {
         "validate": _validate,
         "fix": _fix,

@@ -8,8 +8,8 @@ from enum import Enum
 class Word(str, Enum):
     """A member that compares, prints and serialises as its text, as StrEnum does from Python 3.11."""
 
-    def __str__(self) -> str:
-        return str(self.value)
+    __str__ = str.__str__
+    __hash__ = str.__hash__
 
     def __repr__(self) -> str:
         return repr(self.value)

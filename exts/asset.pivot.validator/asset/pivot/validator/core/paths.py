@@ -82,5 +82,7 @@ def with_paths_like(text: str, given: PathLike) -> str:
 
 
 def _from_folder(path: str, folder: str) -> str:
+    if is_within(path, folder):
+        return path[len(os.path.join(folder, "")) :]
     is_same_drive = os.path.splitdrive(path)[0].lower() == os.path.splitdrive(folder)[0].lower()
     return os.path.relpath(path, folder) if is_same_drive else path

@@ -25,7 +25,7 @@ class Looks(Word):
 
 
 class Use(NamedTuple):
-    file: str  # its real path
+    file: str
     how: UseKind
 
 
@@ -33,7 +33,7 @@ class FileStructure(NamedTuple):
     uses: tuple[Use, ...] = ()
     adds_geometry: bool = False  # of its own, or placed, beside what it includes
     has_own_pivot: bool = False  # its default prim has a transform, so it can be placed
-    drawn_from: Mapping[str, int] = {}  # real path: how many of the drawn prims that file has a say in
+    drawn_from: Mapping[str, int] = {}  # by file: how many of the drawn prims it has a say in
     looks: Looks = Looks.NONE
 
 

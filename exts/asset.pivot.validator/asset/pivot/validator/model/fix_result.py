@@ -12,12 +12,10 @@ from ..core.settings import Settings
 from .asset_report import AssetReport
 from .measures import Point
 
-Target = str | Point  # a name, or metres from the present pivot
-
 
 class FixRequest(NamedTuple):
     settings: Settings
-    target: Target
+    target: str | Point
     prim: str | None = None
 
 

@@ -11,34 +11,38 @@ from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 T = TypeVar("T")
 
-_JSON_TYPES = (str, float, int, bool, NoneType)
+_JSON_TYPES = {str, float, int, bool, NoneType}
 
 
 def to_plain(value: Any) -> Any:
     """A type with a `to_dict` of its own decides its form."""
-    kind = type(value)
-    if kind in _JSON_TYPES:
-        return value
-    if isinstance(value, Enum):
-        return value.value
-    if hasattr(kind, "to_dict"):
-        return value.to_dict()
-    if hasattr(kind, "_fields") or is_dataclass(kind):
-        return plain_fields(value)
-    if isinstance(value, Mapping):
-        return {str(key): to_plain(item) for key, item in value.items()}
-    return [item if type(item) is float else to_plain(item) for item in value]
+    return _encoder(type(value))(value)  # type: ignore[arg-type]
 
 
 def plain_fields(record: Any) -> dict[str, Any]:
     """The fields of a named tuple or a dataclass."""
     items = zip(record._fields, record) if isinstance(record, tuple) else vars(record).items()  # type: ignore[attr-defined]
-    return {name: to_plain(item) for name, item in items}
+    return {name: item if type(item) in _JSON_TYPES else to_plain(item) for name, item in items}
 
 
 def from_plain(kind: type[T], data: Any) -> T:
     """Fields that a later release added are passed over, and those that an earlier one lacked take their defaults."""
     return _decoder(kind)(data)  # type: ignore[arg-type]
+
+
+@cache
+def _encoder(kind: Any) -> Callable[[Any], Any]:
+    if kind in _JSON_TYPES:
+        return lambda value: value
+    if issubclass(kind, Enum):
+        return str
+    if hasattr(kind, "to_dict"):
+        return kind.to_dict
+    if hasattr(kind, "_fields") or is_dataclass(kind):
+        return plain_fields
+    if issubclass(kind, Mapping):
+        return lambda table: {str(key): to_plain(item) for key, item in table.items()}
+    return lambda items: [item if type(item) in _JSON_TYPES else to_plain(item) for item in items]
 
 
 @cache

@@ -17,7 +17,7 @@ _HEADINGS = [
 ]
 
 
-def to_csv(report: LibraryReport) -> str:
+def render(report: LibraryReport) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(_HEADINGS)

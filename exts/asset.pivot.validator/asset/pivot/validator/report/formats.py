@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from importlib import import_module
 from typing import NamedTuple
 
 from ..model.library_report import LibraryReport
-from .csv_table import to_csv
-from .junit import to_junit
 
 
 class Format(NamedTuple):
     flag: str
     title: str
-    render: Callable[[LibraryReport], str]
+    module: str  # in this package, with a function `render`; it is loaded only when used
+
+    def render(self, report: LibraryReport) -> str:
+        return import_module(f".{self.module}", __package__).render(report)
 
 
 FORMATS = (
-    Format("junit", "JUnit XML", to_junit),
-    Format("csv", "CSV", to_csv),
+    Format("junit", "JUnit XML", "junit"),
+    Format("csv", "CSV", "csv_table"),
 )

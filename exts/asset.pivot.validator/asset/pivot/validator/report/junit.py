@@ -11,7 +11,7 @@ from ..model.library_report import LibraryReport
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def to_junit(report: LibraryReport) -> str:
+def render(report: LibraryReport) -> str:
     """A skip is a skip: doors and wheels rightly have their pivot elsewhere."""
     attributes = {
         "name": report.tool.name,

@@ -16,7 +16,7 @@ import numpy as np
 
 from ..checks.judging import pivot_point
 from ..checks.score import score
-from ..checks.targets import parse_target
+from ..checks.targets import Target, parse_target
 from ..core.errors import AssetError, Cancelled, PivotError, about, describe
 from ..core.names import nearest
 from ..core.phrases import point
@@ -24,7 +24,7 @@ from ..core.settings import Settings
 from ..geometry.transforms import translation
 from ..model.asset_report import AssetReport
 from ..model.audit_report import AuditReport
-from ..model.fix_result import FixRequest, FixStatus, Target
+from ..model.fix_result import FixRequest, FixStatus
 from ..model.library_report import LibraryReport
 from ..render.filming import Clip
 from ..render.pictures import before_and_after

@@ -13,7 +13,7 @@ import numpy as np
 from pxr import Usd
 
 from ..checks.judging import judge, pivot_point
-from ..checks.targets import parse_target
+from ..checks.targets import Target, parse_target
 from ..core.enums import INTENTS
 from ..core.errors import FixError, SettingsError, about, expect
 from ..core.files import PathLike
@@ -21,7 +21,7 @@ from ..core.outputs import OutputGuard, Replacement, keeping_backup
 from ..core.phrases import point
 from ..core.settings import Settings, settings_or_default
 from ..model.asset_report import AssetReport
-from ..model.fix_result import FixRequest, FixResult, FixStatus, Target
+from ..model.fix_result import FixRequest, FixResult, FixStatus
 from ..model.measures import as_point
 from ..usd.edit.declaring import intent_patch
 from ..usd.edit.mending import mending_patch
@@ -116,7 +116,8 @@ def fix_file(
         if in_place and not planned.patch:
             return planned.result
         with _writing(opened, planned.patch, destination) as replacement:
-            fixed = planned.move.prove(open_stage(str(replacement.temporary)), no_pause)
+            written = open_stage(str(replacement.temporary), trusted=opened.stage.GetUsedLayers())
+            fixed = planned.move.prove(written, no_pause)
     return replace(
         planned.result,
         status=FixStatus.FIXED if planned.patch else FixStatus.UNCHANGED,

@@ -12,14 +12,14 @@ from ..batch.discovery import walk
 from ..batch.executors import choose_executor
 from ..batch.outcome import RunOptions
 from ..batch.tasks import Executor, Lost, Task
-from ..checks.targets import parse_target
+from ..checks.targets import Target, parse_target
 from ..core.errors import SettingsError, expect
 from ..core.files import PathLike, is_usd
 from ..core.paths import shown_like, with_paths_like
 from ..core.settings import Settings, settings_or_default
 from ..model.asset_report import AssetReport, OriginKind, Reason, Status
 from ..model.file_structure import NamedFiles
-from ..model.fix_result import FixRequest, FixResult, FixStatus, Target
+from ..model.fix_result import FixRequest, FixResult, FixStatus
 from .folder_copy import FolderCopy, not_in_earlier_copy
 from .library import FileProgress, find_assets, ignore_progress, judge_files, require_judged, run_with_progress
 from .usage import survey_usage

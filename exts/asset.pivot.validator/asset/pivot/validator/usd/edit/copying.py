@@ -61,7 +61,7 @@ def write_copy(file: str, gathering: Gathering, name: str, destination: Path) ->
     if layer is None or not _needs_repointing(layer, within(gathering, name)):
         shutil.copyfile(file, destination)
         return
-    copy = copy_of(layer)
+    copy = copy_of_opened(layer)
     repoint(copy, layer, within(gathering, name))
     export(copy, destination, like=file)
 
@@ -85,6 +85,12 @@ def copy_of(layer: Sdf.Layer) -> Sdf.Layer:
     copy = Sdf.Layer.CreateAnonymous()
     copy.TransferContent(layer)
     return copy
+
+
+def copy_of_opened(layer: Sdf.Layer) -> Sdf.Layer:
+    """For a layer that we read from its file. Opening that again is several times as fast as copying in memory."""
+    is_as_on_disk = not layer.dirty and not layer.realPath.lower().endswith(".usdz")
+    return (is_as_on_disk and Sdf.Layer.OpenAsAnonymous(layer.realPath)) or copy_of(layer)
 
 
 def export(layer: Sdf.Layer, path: Path, like: str = "") -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import cache
 from typing import Any
 
 from pxr import Sdf, Usd
@@ -25,9 +26,13 @@ def hold_followers(stage: Usd.Stage, patch: Patch, checkpoint: Checkpoint) -> Pa
             edited_below[above].append(path)
 
     holds: Patch = {}
+    first_instances: dict[Usd.Prim, Usd.Prim] = {}
+    shared_sources = cache(sources_of)
     for prim in Usd.PrimRange(stage.GetPseudoRoot(), Usd.PrimAllPrimsPredicate) if edited_below else ():
         checkpoint()
-        for source in sources_of(prim):
+        # All instances of one prototype have the same sources.
+        like = first_instances.setdefault(prim.GetPrototype(), prim) if prim.IsInstance() else None
+        for source in shared_sources(like) if like else sources_of(prim):
             for edited in edited_below.get(source, ()):
                 follower = stage.GetPrimAtPath(edited.ReplacePrefix(source, prim.GetPath()))
                 # One inside an instance cannot be held; the proof refuses the fix if it moves.

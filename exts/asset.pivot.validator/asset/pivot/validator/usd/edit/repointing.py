@@ -13,7 +13,15 @@ from pxr import Sdf
 from ...core.errors import OutputError
 from ...core.files import PathLike
 from ...core.paths import is_address, portable_path
-from ..read.asset_paths import Rename, anchored, evaluated, is_expression, outer_file, rename_asset_paths
+from ..read.asset_paths import (
+    Rename,
+    anchored,
+    evaluated,
+    is_expression,
+    may_name_files,
+    outer_file,
+    rename_asset_paths,
+)
 from ..read.marks import unmarked
 
 _STRING_LITERAL = re.compile(r"""(["'])(.*?)\1""")
@@ -35,7 +43,8 @@ def repoint(copy: Sdf.Layer, source: Sdf.Layer, new_path: Repoint) -> None:
         path = unmarked(marked_path)
         return _repointed_expression(path, source, plain) if is_expression(path) else plain(path)
 
-    rename_asset_paths(copy, renamed)
+    if may_name_files(source):
+        rename_asset_paths(copy, renamed)
 
 
 def unchanged(layer: Sdf.Layer, path: str) -> str:

@@ -9,9 +9,9 @@ from pathlib import Path
 from pxr import Sdf, Usd
 
 from ...core.files import PathLike
-from ..read.asset_paths import anchored, evaluated, rename_asset_paths
+from ..read.asset_paths import anchored, evaluated, may_name_files, rename_asset_paths
 from ..read.opening import stage_like
-from .copying import copy_of, export, write_package
+from .copying import copy_of, copy_of_opened, export, write_package
 from .patch import Patch, apply_patch
 from .repointing import Repoint, repoint, seen_from, unchanged
 
@@ -19,15 +19,17 @@ from .repointing import Repoint, repoint, seen_from, unchanged
 def patched_stage(stage: Usd.Stage, patch: Patch) -> Usd.Stage:
     """What the stage would be with the patch on its root layer."""
     source = stage.GetRootLayer()
-    copy = _patched_copy(source, patch)
-    if not source.anonymous:
+    copy = copy_of(source)
+    apply_patch(patch, copy)
+    if not source.anonymous and may_name_files(source):
         rename_asset_paths(copy, partial(_anchored_in_memory, source))
     return stage_like(stage, copy, stage.GetSessionLayer())
 
 
 def write_patched(source: Sdf.Layer, patch: Patch, out: PathLike, temporary: Path, new_path: Repoint) -> None:
     """Write the patched layer to `temporary`, which is to become `out`."""
-    copy = _patched_copy(source, patch)
+    copy = copy_of_opened(source)
+    apply_patch(patch, copy)
     if os.fspath(out).lower().endswith(".usdz"):
         write_package(copy, source, temporary)
     else:
@@ -41,12 +43,6 @@ def repointing_for(source: Sdf.Layer, given: PathLike, out: PathLike) -> Repoint
     if is_beside and not source.realPath.lower().endswith(".usdz"):
         return unchanged
     return seen_from(out, may_be_absolute=os.path.isabs(given))
-
-
-def _patched_copy(source: Sdf.Layer, patch: Patch) -> Sdf.Layer:
-    copy = copy_of(source)
-    apply_patch(patch, copy)
-    return copy
 
 
 def _anchored_in_memory(source: Sdf.Layer, path: str) -> str:

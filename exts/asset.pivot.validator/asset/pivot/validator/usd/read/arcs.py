@@ -61,7 +61,7 @@ def _files_of(layer: Sdf.Layer, paths: Iterable[str]) -> tuple[str, ...]:
 
 def _read_uses(layer: Sdf.Layer) -> tuple[tuple[Use, ...], bool]:
     """Each file that the layer composes in any variant, and whether it defines shapes beside them."""
-    if not layer.GetCompositionAssetDependencies():
+    if not any(layer.GetCompositionAssetDependencies()):
         return (), False
     uses = {(path, UseKind.INCLUDED) for path in layer.subLayerPaths}
     defines_shapes = False
@@ -76,7 +76,7 @@ def _read_uses(layer: Sdf.Layer) -> tuple[tuple[Use, ...], bool]:
     # A payload is included even if another prim takes something from it, such as its PhysicsScene.
     uses -= {(path, UseKind.PLACED) for path, how in uses if how == UseKind.INCLUDED}
     found = [
-        Use(os.path.realpath(file), how)
+        Use(file, how)
         for path, how in sorted(uses)
         for file in files_meant(layer, evaluated(path, layer))
         if file != layer.realPath
@@ -95,12 +95,12 @@ def _count_by_file(stage: Usd.Stage, drawn: Sequence[Usd.Prim]) -> dict[str, int
     """For each file, how many drawn prims it has an opinion on."""
     files = set(layer_files(stage))
     if len(files) == 1:
-        return {os.path.realpath(files.pop()): len(drawn)} if drawn else {}
+        return {files.pop(): len(drawn)} if drawn else {}
     by_layer = Counter(layer for prim in drawn for layer in {spec.layer for spec in prim.GetPrimStack()})
     counts: dict[str, int] = {}
     for layer, total in by_layer.items():
         if layer.realPath:
-            file = os.path.realpath(outer_file(layer.realPath))
+            file = outer_file(layer.realPath)
             counts[file] = max(counts.get(file, 0), total)
     return counts
 

@@ -28,7 +28,7 @@ def rename_asset_paths(layer: Sdf.Layer, rename: Rename) -> None:
 
     UsdUtils.ModifyAssetPaths would evaluate expressions, and drop the empty slots of arrays.
     """
-    if not (layer.GetCompositionAssetDependencies() or quickly_listed(layer)):
+    if not may_name_files(layer):
         return
     with Sdf.ChangeBlock():
         _rename_sublayers(layer, rename)
@@ -46,6 +46,12 @@ def list_asset_paths(layer: Sdf.Layer) -> list[str]:
     paths: dict[str, str] = {}
     rename_asset_paths(layer, lambda path: paths.setdefault(path, path))
     return [path for path in paths if path]
+
+
+def may_name_files(layer: Sdf.Layer) -> bool:
+    """A quick look. Older OpenUSD can take it only at a plain file."""
+    is_plain_file = not layer.anonymous and ".usdz" not in layer.realPath.lower()
+    return not is_plain_file or any(layer.GetCompositionAssetDependencies()) or bool(quickly_listed(layer))
 
 
 def quickly_listed(layer: Sdf.Layer) -> list[str]:

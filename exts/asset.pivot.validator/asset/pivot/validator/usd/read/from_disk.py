@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 import weakref
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -25,8 +25,9 @@ def open_layer_from_disk(path: str) -> Sdf.Layer | None:
     return Sdf.Layer.FindOrOpen(path + new_mark() if Sdf.Layer.Find(path) else path)
 
 
-def open_stage_from_disk(path: str) -> Usd.Stage | None:
-    if not _uses_a_held_layer(path):
+def open_stage_from_disk(path: str, trusted: Collection[Sdf.Layer]) -> Usd.Stage | None:
+    """`trusted` layers are known to be as their files are."""
+    if not _uses_a_held_layer(path, trusted):
         root = Sdf.Layer.FindOrOpen(path)
         return Usd.Stage.Open(root, Usd.Stage.LoadAll) if root else None
     mark = new_mark()
@@ -40,8 +41,9 @@ def open_stage_from_disk(path: str) -> Usd.Stage | None:
     return stage
 
 
-def _uses_a_held_layer(path: str) -> bool:
-    held = {outer_file(layer.realPath) for layer in Sdf.Layer.GetLoadedLayers() if not layer.anonymous}
+def _uses_a_held_layer(path: str, trusted: Collection[Sdf.Layer]) -> bool:
+    loaded = set(Sdf.Layer.GetLoadedLayers()).difference(trusted)
+    held = {outer_file(layer.realPath) for layer in loaded if not layer.anonymous}
     if not held:
         return False
     return path in held or not held.isdisjoint(_open_all(path, ""))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import stat
+from collections.abc import Collection
 
 from pxr import Sdf, Tf, Usd
 
@@ -21,15 +22,15 @@ _TEXT_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 _ROOT_PRIMS_NAMED = 8
 
 
-def open_stage(path: str) -> Usd.Stage:
-    """The file as it is on disk, with its payloads."""
+def open_stage(path: str, trusted: Collection[Sdf.Layer] = ()) -> Usd.Stage:
+    """The file as it is on disk, with its payloads. `trusted` layers have just been read, and need not be again."""
     log.debug("Opening %s", path)
     detail = ""
     try:
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise AssetError("this is not a file.")
         path.encode()
-        if stage := open_stage_from_disk(os.path.abspath(path)):
+        if stage := open_stage_from_disk(os.path.abspath(path), trusted):
             return stage
     except OSError as error:
         raise AssetError(f"{error.strerror}.") from error

@@ -6,6 +6,7 @@ import re
 
 from pxr import Gf, Usd, UsdGeom
 
+from ...core.names import parent
 from .gprims import SHAPE_TYPES, is_a, is_unknown_type
 
 IDENTITY = Gf.Matrix4d(1)
@@ -19,7 +20,7 @@ class Xforms:
     def __init__(self, time: Usd.TimeCode | float) -> None:
         self.time = Usd.TimeCode(time)
         self.cache = UsdGeom.XformCache(self.time)
-        self._worlds: dict[Usd.Prim, Gf.Matrix4d] = {}
+        self._worlds: dict[str, Gf.Matrix4d] = {"": IDENTITY}  # by path, which is quicker to look up than a prim
 
     def local(self, prim: Usd.Prim) -> tuple[Gf.Matrix4d, bool]:
         """The prim's own transform, and whether it ignores its parent's."""
@@ -32,15 +33,19 @@ class Xforms:
 
     def world(self, prim: Usd.Prim | None) -> Gf.Matrix4d:
         """From the prim's frame to the stage's. None stands for the stage's own."""
+        if not prim:
+            return IDENTITY
+        path = prim.GetPath().pathString.rstrip("/")
         unknown = []
-        while prim and prim not in self._worlds:
-            unknown.append(prim)
-            prim = prim.GetParent()
-        matrix = self._worlds[prim] if prim else IDENTITY
-        for below in reversed(unknown):
+        while path not in self._worlds:
+            unknown.append((path, prim))
+            path = parent(path)
+            prim = prim if path in self._worlds else prim.GetParent()
+        matrix = self._worlds[path]
+        for path, below in reversed(unknown):
             local, resets = self.local(below)
             matrix = local if resets else local * matrix
-            self._worlds[below] = matrix
+            self._worlds[path] = matrix
         return matrix
 
     def origin(self, prim: Usd.Prim) -> Gf.Vec3d:
