@@ -11,7 +11,7 @@ from pathlib import Path
 
 from asset.pivot.validator import Settings, fix, validate
 from asset.pivot.validator.checks.chain import check_chain
-from asset.pivot.validator.checks.origin import classify_origin
+from asset.pivot.validator.checks.origins.classify import classify_origin
 from asset.pivot.validator.core.outputs import OutputGuard
 from asset.pivot.validator.model.library_report import LibraryReport
 from asset.pivot.validator.report.writing import write_report

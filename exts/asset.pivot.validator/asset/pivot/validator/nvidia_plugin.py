@@ -5,11 +5,11 @@ from __future__ import annotations
 from pxr import Usd
 from usd_validation_nvidia import BaseRuleChecker, CategoryRuleRegistry, Suggestion, register_rule
 
-from .model.asset_report import Reason, Status
+from .model.asset_report import Action, Reason, Status
 
 
 class AssetPivotChecker(BaseRuleChecker):
-    """An asset placed by its origin neither floats nor sinks, unless that origin is declared and confirmed."""
+    """An asset's origin is where it stands, turns or is mounted."""
 
     def CheckStage(self, stage: Usd.Stage) -> None:
         from .workflows.validating import validate
@@ -18,11 +18,10 @@ class AssetPivotChecker(BaseRuleChecker):
         root = stage.GetDefaultPrim() or stage
         if report.status == Status.ERROR:
             self._AddError(message=report.message, at=root)
-        elif report.reason == Reason.BELOW_THRESHOLD and not report.is_intended:
-            if not (report.origin.declared or report.origin.looks_meant):
-                self._AddFailedCheck(message=report.message, at=root, suggestion=_suggestion(stage))
-            else:  # --fix applies every suggestion unasked, and this origin looks meant
-                self._AddWarning(message=report.message, at=root)
+        elif report.action == Action.MOVE:
+            self._AddFailedCheck(message=report.message, at=root, suggestion=_suggestion(stage))
+        elif report.action == Action.REVIEW:  # no suggestion: --fix applies them all unasked
+            self._AddWarning(message=report.message, at=root)
         elif report.reason == Reason.INCOMPLETE:
             self._AddFailedCheck(message=report.message, at=root)
         elif report.reason == Reason.NOT_VISIBLE:
@@ -41,13 +40,13 @@ class Plugin:
 
 
 def _suggestion(stage: Usd.Stage) -> Suggestion:
-    return Suggestion(callable=_move_pivot, message="Move the pivot to the bottom centre.", at=[stage.GetRootLayer()])
+    return Suggestion(callable=_move_pivot, message="Move the pivot as advised.", at=[stage.GetRootLayer()])
 
 
 def _move_pivot(stage: Usd.Stage, location: object) -> None:
     from .workflows.fixing import fix
 
-    fix(stage, "base")
+    fix(stage, "suggested")
 
 
 plugin = Plugin()

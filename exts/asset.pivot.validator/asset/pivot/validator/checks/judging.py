@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,22 +11,24 @@ import numpy as np
 from ..core import limits
 from ..core.errors import AssetError
 from ..core.settings import Settings
-from ..geometry.transforms import Z, rotation
 from ..model.asset import Asset
-from ..model.asset_report import AssetReport, Origin, Reason, Status
+from ..model.asset_report import Action, Advice, AssetReport, Check, Explanation, Origin, Reason, Status
 from ..model.findings import Code, Finding, ranked, shown_to_user
-from ..model.measures import Bounds, Point, as_bounds
+from ..model.measures import Point
+from .advice import advise
 from .chain import check_chain
-from .origin import classify_origin
+from .mechanism import find_mechanism
+from .origins.classify import classify_origin
+from .origins.clues import Clues
+from .origins.hints import read_hints
+from .places import Places
 from .sanity import SANITY_CHECKS, Measured
-from .score import Score, base_fact, centered_fact, score
-from .targets import HeadedBox, Target, locate, nearest_candidates
+from .score import score
+from .targets import Named, Target
 
 
 def judge(asset: Asset, path: str, settings: Settings, more_findings: Sequence[Finding] = ()) -> AssetReport:
-    declared = asset.declared or settings.intent_for(os.path.abspath(path))
     chain, chain_findings = check_chain(asset.joints, asset.nodes, asset.geometry)
-    findings = [*shown_to_user([*asset.findings, *more_findings], path), *chain_findings]
     report = AssetReport(
         path,
         Status.SKIPPED,
@@ -35,64 +37,65 @@ def judge(asset: Asset, path: str, settings: Settings, more_findings: Sequence[F
         prim=asset.root if asset.is_named else None,
         up_axis=asset.frame.up_axis,
         meters_per_unit=asset.frame.meters_per_unit,
-        origin=Origin(declared=declared),
+        origin=Origin(declared=asset.declared or settings.intent_for(os.path.abspath(path))),
         chain=chain,
+        findings=(*shown_to_user([*asset.findings, *more_findings], path), *chain_findings),
     )
     if asset.geometry:
-        if not np.abs(asset.geometry.loose_boxes).max() < limits.MAX_LENGTH_M:
-            raise AssetError(f"it reaches past the limit of {limits.MAX_LENGTH_M:g} m from its pivot.")
-        result = score(asset.geometry, settings)
-        name = f"{os.path.basename(path)} {asset.root}"
-        origin = classify_origin(asset.geometry, result.bounds_m, asset.joints, name, declared)
-        origin = origin._replace(candidates=nearest_candidates(own_box(asset, result.bounds_m)))
-        measured = Measured(asset, result, origin, settings)
-        findings += [finding for check in SANITY_CHECKS for finding in check(measured)]
+        report = _with_score(report, asset, settings)
+    if missing := [finding for finding in report.findings if finding.code == Code.NOT_LOADED]:
         report = replace(
             report,
-            status=Status.PASS if result.passed else Status.SKIPPED,
-            reason=None if result.passed else Reason.BELOW_THRESHOLD,
-            message=_message(result, origin),
-            score=result.value,
-            bounds_m=result.bounds_m,
-            checks=result.checks,
-            origin=origin,
+            status=Status.SKIPPED,
+            reason=Reason.INCOMPLETE,
+            message=f"Part of the asset is missing, so it has no score. {missing[0].message}",
+            score=None,
+            checks={},
+            advice=None,
         )
-    if missing := [finding for finding in findings if finding.code == Code.NOT_LOADED]:
-        message = f"Part of the asset is missing, so it has no score. {missing[0].message}"
-        report = replace(
-            report, status=Status.SKIPPED, reason=Reason.INCOMPLETE, message=message, score=None, checks={}
-        )
-    return replace(report, findings=ranked(findings))
+    return replace(report, findings=ranked(report.findings)) if report.findings else report
 
 
 def pivot_point(target: Target, asset: Asset, report: AssetReport) -> Point:
     """Where a target lies, relative to the present pivot."""
+    assert report.bounds_m and report.advice
     if not isinstance(target, str):
         return target
-    if target == "suggested":
-        return report.origin.candidates[0].point_m
-    assert report.bounds_m
-    return locate(target, own_box(asset, report.bounds_m))
+    return report.advice.point_m if target == Named.SUGGESTED else Places(asset, report.bounds_m).locate(target)
 
 
-def own_box(asset: Asset, bounds_m: Bounds) -> HeadedBox:
-    """The box in the asset's own heading, so that a turned prim's edges are its own."""
-    if not (asset.geometry and asset.heading_deg):
-        return HeadedBox(bounds_m)
-    unturned = asset.geometry.transformed(rotation(Z, -asset.heading_deg))
-    return HeadedBox(as_bounds(unturned.box), asset.heading_deg)
+def _with_score(report: AssetReport, asset: Asset, settings: Settings) -> AssetReport:
+    assert asset.geometry
+    if not np.abs(asset.geometry.loose_boxes).max() < limits.MAX_LENGTH_M:
+        raise AssetError(f"it reaches past the limit of {limits.MAX_LENGTH_M:g} m from its pivot.")
+    result = score(asset.geometry, settings, asset.frame.up_axis)
+    places = Places(asset, result.bounds_m)
+    hints = read_hints(None if asset.is_named else os.path.abspath(report.path), asset.root, asset.geometry.paths)
+    clues = Clues(places.form, hints, find_mechanism(asset.joints, asset.bodies), asset.colliders)
+    classified = classify_origin(clues, report.origin.declared)
+    origin = classified.origin
+    measured = Measured(asset, result, clues, origin, settings)
+    findings = [finding for check in SANITY_CHECKS for finding in check(measured)]
+    advice, candidates = advise(asset, clues, classified, places, findings)
+    return replace(
+        report,
+        status=Status.PASS if result.passed else Status.SKIPPED,
+        reason=None if result.passed else Reason.BELOW_THRESHOLD,
+        message=advice.why,
+        score=result.value,
+        bounds_m=result.bounds_m,
+        checks=_explained(result.checks, advice),
+        origin=origin._replace(axis=origin.axis and places.to_world(origin.axis), candidates=candidates),
+        advice=advice,
+        findings=(*report.findings, *findings),
+    )
 
 
-def _message(result: Score, origin: Origin) -> str:
-    """Advice to move the pivot would be wrong where it is meant to be."""
-    base, centered = result.checks["base"], result.checks["centered"]
-    faults = [check for check in (base, centered) if not check.passed]
-    if not faults and result.passed:
-        return "The asset stands on the ground, centred on its pivot."
-    facts = [] if base.passed else [base_fact(base.value_m, result.bounds_m)]
-    facts += [] if centered.passed else [centered_fact(centered.value_m)]
-    if origin.confirmed:
-        return " ".join([*facts, f"Its declared intent, {origin.declared}, is confirmed."])
-    if origin.looks_meant:
-        return " ".join([*facts, origin.evidence, "If that is meant, declare it."])
-    return " ".join(check.message for check in faults or result.checks.values() if not check.passed)
+def _explained(checks: Mapping[str, Check], advice: Advice) -> Mapping[str, Check]:
+    """A check that fails because the origin is where it should be is no fault."""
+    if advice.action != Action.KEEP:
+        return checks
+    return {
+        name: check._replace(explained_by=Explanation.ORIGIN) if check.is_fault else check
+        for name, check in checks.items()
+    }

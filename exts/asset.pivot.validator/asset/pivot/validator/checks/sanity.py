@@ -13,6 +13,7 @@ from ..geometry.transforms import Z
 from ..model.asset import Asset
 from ..model.asset_report import Origin
 from ..model.findings import Code, Finding, Severity
+from .origins.clues import Clues
 from .score import Score, base_fact, score
 
 _TOO_LARGE_M = 1000
@@ -25,6 +26,7 @@ _FLAT_COLLIDER_GAP = 1e-3  # of its largest side, for one that has no height
 class Measured(NamedTuple):
     asset: Asset
     score: Score
+    clues: Clues
     origin: Origin
     settings: Settings
 
@@ -42,7 +44,7 @@ def _units(measured: Measured) -> Iterator[Finding]:
 
 
 def _root_transform(measured: Measured) -> Iterator[Finding]:
-    asset, authored, _, settings = measured
+    asset, authored, _, _, settings = measured
     if asset.root_transform_m is None or asset.geometry is None or np.linalg.det(asset.root_transform_m) == 0:
         return
     spawned = score(asset.geometry.transformed(np.linalg.inv(asset.root_transform_m)), settings)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.phrases import length
+from ..core.phrases import directions, length
 from ..core.settings import Settings
 from ..geometry.shapes import Shape
 from ..geometry.transforms import BOX_DIRECTIONS, Array
-from ..model.asset_report import CHECK_WEIGHTS, Check
+from ..model.asset_report import CHECK_WEIGHTS, Check, Explanation
 from ..model.measures import Bounds, as_bounds, tidy
 
 SLACK = 1e-6  # of the largest side, on every limit
@@ -34,10 +34,10 @@ def spin_angles_deg(settings: Settings) -> Array:
     return np.arange(settings.spin_steps) * 360 / settings.spin_steps
 
 
-def score(geometry: Shape, settings: Settings) -> Score:
-    """Score geometry whose pivot is at the origin."""
-    directions, turns = _probes(settings.tilt_degrees, settings.tilt_steps, settings.spin_steps)
-    reach = geometry.reach(directions)
+def score(geometry: Shape, settings: Settings, up_axis: str = "Z") -> Score:
+    """Score geometry whose pivot is at the origin. Messages name the axes of a stage with this up axis."""
+    probes, turns = _probes(settings.tilt_degrees, settings.tilt_steps, settings.spin_steps)
+    reach = geometry.reach(probes)
     low = (-reach[:3]).tolist()
     high = reach[3:6].tolist()
     sides_m = [top - bottom for bottom, top in zip(low, high)]
@@ -48,13 +48,13 @@ def score(geometry: Shape, settings: Settings) -> Score:
     y_m = (low[1] + high[1]) / 2
 
     depths_m = reach[6:]
-    depths_about_base_m = depths_m - directions[6:] @ (x_m, y_m, low[2])
+    depths_about_base_m = depths_m - probes[6:] @ (x_m, y_m, low[2])
     orbit = np.array([[x_m, y_m], [y_m, -x_m]]) @ turns
     orbit_m = float((orbit.max(axis=1) - orbit.min(axis=1)).max()) / 2
     bounds_m = as_bounds((low, high))
     checks = {
         "base": _base(-low[2], settings.base_tolerance * height_m, slack_m, bounds_m),
-        "centered": _centered(x_m, y_m, settings.centered_tolerance * width_m, slack_m),
+        "centered": _centered(x_m, y_m, settings.centered_tolerance * width_m, slack_m, up_axis),
         "tilt": _tilt(depths_m, depths_about_base_m, settings.tilt_tolerance * height_m, slack_m, settings),
         "spin": _spin(orbit_m, settings.spin_tolerance * width_m, slack_m),
     }
@@ -76,10 +76,6 @@ def base_fact(pivot_height_m: float, bounds_m: Bounds) -> str:
     return f"The asset sinks {length(gap_m)} into the ground{share}."
 
 
-def centered_fact(distance_m: float) -> str:
-    return f"The pivot is {length(distance_m)} off centre."
-
-
 @lru_cache(maxsize=8)
 def _probes(tilt_degrees: float, tilt_steps: int, spin_steps: int) -> tuple[Array, Array]:
     """Turning "down" the other way stands in for turning every point."""
@@ -92,22 +88,15 @@ def _probes(tilt_degrees: float, tilt_steps: int, spin_steps: int) -> tuple[Arra
 
 def _base(pivot_height_m: float, limit_m: float, slack_m: float, bounds_m: Bounds) -> Check:
     passed = abs(pivot_height_m) <= limit_m + slack_m
-    message = base_fact(pivot_height_m, bounds_m)
-    if not passed:
-        message += (
-            f" Move the pivot {length(abs(pivot_height_m))} {'up' if pivot_height_m < 0 else 'down'}, to its base."
-        )
-    return Check(passed, tidy(pivot_height_m), tidy(limit_m), message)
+    return Check(passed, tidy(pivot_height_m), tidy(limit_m), base_fact(pivot_height_m, bounds_m))
 
 
-def _centered(x_m: float, y_m: float, limit_m: float, slack_m: float) -> Check:
+def _centered(x_m: float, y_m: float, limit_m: float, slack_m: float, up_axis: str) -> Check:
     distance_m = math.hypot(x_m, y_m)
     passed = distance_m <= limit_m + slack_m
-    message = "The pivot is centred." if distance_m <= slack_m else centered_fact(distance_m)
+    message = "The pivot is centred." if distance_m <= slack_m else f"The pivot is {length(distance_m)} off centre."
     if not passed:
-        steps = {"X": x_m, "Y": y_m}
-        moves = [f"{length(step)} along {axis}" for axis, step in steps.items() if abs(step) > distance_m / 100]
-        message += f" Move it {' and '.join(moves)}."
+        message += f" The centre lies {directions((x_m, y_m, 0.0), up_axis)}."
     return Check(passed, tidy(distance_m), tidy(limit_m), message)
 
 
@@ -122,18 +111,24 @@ def _tilt(depths_m: Array, depths_about_base_m: Array, limit_m: float, slack_m: 
     else:
         angle_deg = settings.tilt_degrees * (2 * int(depths_m.argmax()) / (len(depths_m) - 1) - 1)
         message = f"Tilted {angle_deg:+.0f}°, it dips {length(deepest_m)} below the ground."
-    if not passed and unavoidable_m > allowed_m and deepest_m <= unavoidable_m + allowed_m:
+    is_the_shape = not passed and unavoidable_m > allowed_m and deepest_m <= unavoidable_m + allowed_m
+    if is_the_shape:
         message += f" This is the shape, not the pivot: it would dip {length(unavoidable_m)} about its bottom centre."
     elif not passed:
         message += f" With the pivot at bottom centre it would dip {length(unavoidable_m)}."
     return Check(
-        passed, tidy(deepest_m), tidy(limit_m), message, tidy(unavoidable_m), tuple(depths_m.round(9).tolist())
+        passed,
+        tidy(deepest_m),
+        tidy(limit_m),
+        message,
+        tidy(unavoidable_m),
+        tuple(depths_m.round(9).tolist()),
+        Explanation.SHAPE if is_the_shape else None,
     )
 
 
 def _spin(orbit_m: float, limit_m: float, slack_m: float) -> Check:
     passed = orbit_m <= limit_m + slack_m
     message = "It spins in place." if orbit_m <= slack_m else f"Spun, it orbits the pivot at {length(orbit_m)}."
-    if not passed:
-        message += " Centre the pivot."
+
     return Check(passed, tidy(orbit_m), tidy(limit_m), message)

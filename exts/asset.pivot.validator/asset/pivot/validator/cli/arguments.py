@@ -79,7 +79,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     for format_ in FORMATS:
         validate.add_argument(f"--{format_.flag}", metavar="FILE", help=f"also write {format_.title}")
-    fix.add_argument("--to", default="base", metavar="TARGET", help=f"{TARGET_HELP} (default: base)")
+    fix.add_argument("--to", metavar="TARGET", help=f"{TARGET_HELP} (default: base; in a folder, suggested)")
     fix.add_argument("--dry-run", action="store_true", help="print the offset, and write nothing")
     fix.add_argument("--all", action="store_true", help="in a folder, move everything that is not declared")
     return parser

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any, TextIO
 
 from ..core.phrases import count, printable, size
 from ..core.settings import Settings
-from ..model.asset_report import AssetReport, Reason, Status, worst_first
+from ..model.asset_report import Action, AssetReport, Status, Tone, worst_first
 from ..model.audit_report import AuditReport
 from ..model.fix_result import FixResult, FixStatus
 from ..model.library_report import LibraryReport
-from ..report.commands import fix_command
+from ..report.commands import declare_command, fix_command
 
 _LISTED = 20
-_COLOURS = {Status.PASS: 32, Status.SKIPPED: 33, Status.ERROR: 31}
+_COLOURS = {Tone.GOOD: 32, Tone.NOTE: 36, Tone.WARN: 33, Tone.BAD: 31}
+_VERDICT_WIDTH = 11
 
 
 class ProgressBar:
@@ -51,17 +54,18 @@ def print_report(report: LibraryReport, stream: TextIO) -> None:
         return
     listed = [asset for asset in assets if len(assets) <= _LISTED or asset.needs_attention]
     for asset in sorted(listed, key=worst_first)[:_LISTED]:
-        codes = dict.fromkeys(finding.code for finding in asset.findings if finding.needs_attention)
-        _print_headline(asset, f"  [{', '.join(codes)}]" if codes else "", stream)
-        if asset.status != Status.PASS:
-            say(f"{'':<23}{asset.message}", stream)
+        _print_headline(asset, _concerns(asset), stream)
+        if asset.needs_attention:
+            say(f"{'':<{_VERDICT_WIDTH}} {asset.message}", stream)
     if len(listed) > _LISTED:
         say(f"... and {len(listed) - _LISTED:,} more to look at.", stream)
+    keep, move, review = map(report.advised, (Action.KEEP, Action.MOVE, Action.REVIEW))
     passed, skipped, errors = map(report.count, (Status.PASS, Status.SKIPPED, Status.ERROR))
+    say("", stream)
+    say(f"Advice: keep {keep:,}, move {move:,}, review {review:,}.", stream)
     summary = f"{count(len(assets), 'asset')}: {passed:,} passed, {skipped:,} skipped, {count(errors, 'error')}."
     if report.included_files:
         summary += f" {count(len(report.included_files), 'file')} left out as parts."
-    say("", stream)
     say(summary, stream)
 
 
@@ -86,8 +90,25 @@ def print_fix(result: FixResult) -> None:
         say(f"{result.before.path}: {result.message}{where_written(result.written, result.backup)}")
 
 
+def print_fix_totals(results: Sequence[FixResult]) -> None:
+    totals = Counter(result.status for result in results)
+    left = [result for result in results if result.status == FixStatus.LEFT_ALONE]
+    to_review = sum(result.before.action == Action.REVIEW for result in left)
+    statuses = ", ".join(f"{totals[status]:,} {status.spaced}" for status in FixStatus if totals[status])
+    say("")
+    say(f"{count(len(results), 'asset')}: {statuses}." + (f" {to_review:,} left for review." if to_review else ""))
+
+
 def where_written(written: str | None, backup: str | None) -> str:
     return (f" Wrote {written}" if written else "") + (f" Backup: {backup}" if backup else "")
+
+
+def _concerns(asset: AssetReport) -> str:
+    """What needs attention besides the advice."""
+    words = [str(finding.code) for finding in asset.findings if finding.needs_attention]
+    if asset.action == Action.KEEP and asset.awaits_declaring:
+        words.append("undeclared")
+    return f"  [{', '.join(dict.fromkeys(words))}]" if words else ""
 
 
 def _print_asset(asset: AssetReport, settings: Settings, stream: TextIO) -> None:
@@ -95,24 +116,29 @@ def _print_asset(asset: AssetReport, settings: Settings, stream: TextIO) -> None
         say(f"  {label:<13}{text}", stream)
 
     _print_headline(asset, "", stream)
-    if asset.reason not in (None, Reason.BELOW_THRESHOLD):
-        say(f"  {asset.message}", stream)
+    say(f"  {asset.message}", stream)
+    if asset.options:
+        row("candidates", ", ".join(option.label for option in asset.options))
+    if command := fix_command(asset, settings):
+        row("fix", command)
+    if command := declare_command(asset):
+        row("declare", command)
+    for finding in asset.findings:
+        row(finding.severity, f"{finding.prim}: {finding.message}" if finding.prim else finding.message)
+    if asset.score is not None:
+        say("", stream)
+        row("score", f"{asset.score:.2f}, {asset.reason.spaced if asset.reason else asset.status}")
     for name, check in asset.checks.items():
-        row(f"{name:<9}{'ok' if check.passed else 'no'}", check.message)
+        row(f"{name:<9}{check.mark}", check.message)
     if asset.bounds_m:
         row("size", size(asset.bounds_m.size))
         row("origin", asset.origin.evidence)
     if asset.chain.links:
         row("chain", f"{asset.chain.status}: {asset.chain.evidence}")
-    for finding in asset.findings:
-        row(finding.severity, f"{finding.prim}: {finding.message}" if finding.prim else finding.message)
-    if command := fix_command(asset, settings):
-        row("fix", command)
 
 
 def _print_headline(asset: AssetReport, tail: str, stream: TextIO) -> None:
-    label = f"{asset.verdict:<16}"
+    label = f"{asset.verdict:<{_VERDICT_WIDTH}}"
     if stream.isatty():
-        label = f"\x1b[{_COLOURS[asset.status]}m{label}\x1b[0m"
-    score = "    " if asset.score is None else f"{asset.score:.2f}"
-    print(f"{label} {score}  {printable(asset.title)}{tail}", file=stream)
+        label = f"\x1b[{_COLOURS[asset.tone]}m{label}\x1b[0m"
+    print(f"{label} {printable(asset.title)}{tail}", file=stream)

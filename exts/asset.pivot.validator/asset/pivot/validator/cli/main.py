@@ -13,7 +13,7 @@ from typing import Any, NoReturn, TextIO
 from ..batch.executors import choose_executor
 from ..batch.outcome import RunOptions
 from ..batch.tasks import Lost, Task, run_one
-from ..checks.targets import parse_target
+from ..checks.targets import default_target, parse_target
 from ..core.errors import PivotError, SettingsError, describe
 from ..core.logs import log_to_stderr
 from ..core.paths import with_paths_like
@@ -27,7 +27,7 @@ from ..report.formats import FORMATS
 from ..report.json_file import Report, to_json
 from ..workflows.library import run_library
 from .arguments import build_parser, settings_from
-from .console import ProgressBar, complain, print_audit, print_fix, print_report, say, where_written
+from .console import ProgressBar, complain, print_audit, print_fix, print_fix_totals, print_report, say, where_written
 
 log = logging.getLogger(__name__)
 
@@ -89,8 +89,10 @@ def _validate(arguments: Namespace, settings: Settings) -> Exit:
 def _fix(arguments: Namespace, settings: Settings) -> Exit:
     if not (arguments.out or arguments.in_place or arguments.dry_run):
         raise SettingsError("Give --out, --dry-run or --in-place.")
-    request = FixRequest(settings, parse_target(arguments.to), arguments.prim)
-    if os.path.isdir(arguments.asset):
+    is_folder = os.path.isdir(arguments.asset)
+    target = default_target(is_folder and not arguments.all) if arguments.to is None else parse_target(arguments.to)
+    request = FixRequest(settings, target, arguments.prim)
+    if is_folder:
         from ..workflows.folder_fix import FolderRequest, run_folder_fix
 
         folder_request = FolderRequest(request, arguments.out, arguments.in_place, arguments.dry_run, arguments.all)
@@ -101,6 +103,8 @@ def _fix(arguments: Namespace, settings: Settings) -> Exit:
         results = [_run_guarded(task, arguments.asset, settings)]
     for result in results:
         print_fix(result)
+    if is_folder:
+        print_fix_totals(results)
     return Exit.ERROR if any(result.status == FixStatus.REFUSED for result in results) else Exit.OK
 
 

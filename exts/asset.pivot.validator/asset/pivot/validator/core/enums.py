@@ -24,9 +24,11 @@ class Intent(Word):
     """What an author can declare that an origin is for."""
 
     BASE = "base"
+    FLOOR = "floor"
     HINGE = "hinge"
     AXLE = "axle"
     ATTACHMENT = "attachment"
+    BODY = "body"
     KEEP = "keep"
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _NOTHING_M = 5e-10
 _ROUNDS_TO_ONE = 0.9995
@@ -29,6 +30,27 @@ def size(sides_m: Iterable[float]) -> str:
 
 def point(position_m: Iterable[float]) -> str:
     return "(" + ", ".join(f"{round(value, 6) + 0.0:.10g}" for value in position_m) + ") m"
+
+
+def in_stage_axes(vector: Sequence[float], up_axis: str) -> tuple[float, float, float]:
+    """From the Z-up frame of every result."""
+    x, y, z = vector
+    return (x, z, -y) if up_axis == "Y" else (x, y, z)
+
+
+def directions(vector_m: Sequence[float], up_axis: str) -> str:
+    """Along a stage's own axes, without the steps that do not matter: "2 cm along +X and 1 m along -Z"."""
+    least_m = math.hypot(*vector_m) / 100
+    steps = zip("XYZ", in_stage_axes(vector_m, up_axis))
+    moves = [
+        f"{length(abs(step))} along {'+' if step > 0 else '-'}{axis}" for axis, step in steps if abs(step) > least_m
+    ]
+    return listed(moves)
+
+
+def listed(items: Sequence[str]) -> str:
+    """ "a, b and c"."""
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def count(number: int, noun: str) -> str:

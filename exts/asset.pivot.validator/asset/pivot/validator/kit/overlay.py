@@ -8,7 +8,7 @@ import numpy as np
 from omni.ui import scene as sc
 
 from ..geometry.transforms import AXES, Array, corners
-from ..model.asset_report import AssetReport, Status
+from ..model.asset_report import AssetReport
 from ..model.measures import Point
 from ..ui import style
 
@@ -20,7 +20,7 @@ class Overlay:
         assert report.bounds_m
         self._viewport, self._frame = window.viewport_api, window.get_frame("asset.pivot.validator")
         self._arm_m, box = 0.06 * max(report.bounds_m.size), corners(np.array(report.bounds_m))
-        colour = style.GOOD if report.status == Status.PASS else style.WARN
+        colour = style.COLOURS[report.tone]
         with self._frame:
             self._view = sc.SceneView()
         with self._view.scene, sc.Transform(transform=_matrix(to_stage)):
@@ -30,7 +30,7 @@ class Overlay:
                 for a, b in _EDGES:
                     sc.Line(box[a].tolist(), box[b].tolist(), color=colour)
                 with sc.Transform(transform=sc.Matrix44.get_translation_matrix(*box[7].tolist())):
-                    sc.Label(f"{report.score:.2f}  {report.verdict}", color=colour, size=22)
+                    sc.Label(f"{report.verdict}  {report.score:.2f}", color=colour, size=22)
                 self._suggested = sc.Transform()
                 with self._suggested:
                     self._cross("suggested pivot", style.GOOD)

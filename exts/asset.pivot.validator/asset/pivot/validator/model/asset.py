@@ -10,7 +10,8 @@ from ..core.enums import Intent
 from ..geometry.assembly import Assembly
 from ..geometry.transforms import Array, to_metres_z_up
 from .findings import Code, Finding
-from .rig import Joint, Node
+from .measures import Point
+from .rig import Body, Joint, Node
 
 
 class StageFrame(NamedTuple):
@@ -35,6 +36,8 @@ class Asset(NamedTuple):
     geometry: Assembly | None
     colliders: Assembly | None
     root_transform_m: Array | None  # of a default prim, unless it is the identity
+    pivot_op_m: Point | None  # where the artist's pivot op lies
+    bodies: list[Body]
     joints: list[Joint]
     nodes: list[Node]
     declared: Intent | None

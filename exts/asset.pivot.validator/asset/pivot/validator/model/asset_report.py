@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ..core.enums import Intent, Word
 from ..core.errors import PivotError, describe, is_unexpected, traceback_text
 from ..core.paths import with_paths_like
+from ..core.phrases import length
 from .findings import Code, Finding
 from .measures import Bounds, Point
 from .plain import plain_fields
@@ -35,10 +36,38 @@ class Reason(Word):
 
 class OriginKind(Word):
     BASE = "base"
+    FLOOR = "floor"
     HINGE = "hinge"
     AXLE = "axle"
     ATTACHMENT = "attachment"
+    BODY = "body"
+    CENTER = "center"
     ARBITRARY = "arbitrary"
+
+
+class Action(Word):
+    """The most pressing first."""
+
+    MOVE = "move"
+    REVIEW = "review"
+    KEEP = "keep"
+
+
+class Explanation(Word):
+    """Why a failed check is no fault."""
+
+    SHAPE = "shape"
+    ORIGIN = "origin"
+
+
+class Tone(Word):
+    """How a result is coloured, by every front end."""
+
+    GOOD = "good"
+    NOTE = "note"
+    WARN = "warn"
+    BAD = "bad"
+    DIM = "dim"
 
 
 class ChainStatus(Word):
@@ -54,6 +83,24 @@ class Check(NamedTuple):
     message: str
     unavoidable_m: float | None = None  # tilt only: the depth with the pivot at bottom centre
     depths_m: tuple[float, ...] | None = None  # tilt only: one per step
+    explained_by: Explanation | None = None
+
+    @property
+    def is_fault(self) -> bool:
+        return not self.passed and self.explained_by is None
+
+    @property
+    def mark(self) -> str:
+        """For a table: "ok", "no", or a dash where failing is no fault."""
+        if self.passed:
+            return "ok"
+        return "no" if self.is_fault else "-"
+
+    @property
+    def tone(self) -> Tone:
+        if self.passed:
+            return Tone.GOOD
+        return Tone.WARN if self.is_fault else Tone.DIM
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in plain_fields(self).items() if value is not None}
@@ -66,6 +113,20 @@ class Candidate(NamedTuple):
     point_m: Point
     distance_m: float
 
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({length(self.distance_m)} away)"
+
+
+class Advice(NamedTuple):
+    """What to do about the pivot. For a review, the target is the best candidate."""
+
+    action: Action
+    target: str
+    point_m: Point
+    why: str  # one sentence
+    point_stage: Point  # the same move, along the stage's own axes and in its units
+
 
 class Origin(NamedTuple):
     """What the origin sits on."""
@@ -77,11 +138,6 @@ class Origin(NamedTuple):
     confirmed: bool | None = None
     candidates: tuple[Candidate, ...] = ()
     video: str | None = None
-
-    @property
-    def looks_meant(self) -> bool:
-        """The centre of a box, which has no axis, is as often a modelling tool's default."""
-        return self.axis is not None or self.kind == OriginKind.ATTACHMENT
 
 
 class Link(NamedTuple):
@@ -125,6 +181,7 @@ class AssetReport:
     videos: Mapping[str, str | None] = field(default_factory=lambda: {"tilt": None, "spin": None})
     thumbnail: str | None = None
     scratch_stage: str | None = None
+    advice: Advice | None = None  # None without a score
     traceback: str | None = None  # where the fault was ours
 
     @classmethod
@@ -145,22 +202,41 @@ class AssetReport:
         return " ".join([self.path, *details])
 
     @property
+    def action(self) -> Action | None:
+        return self.advice and self.advice.action
+
+    @property
     def verdict(self) -> str:
+        """In a word or two: the advice, or why there is none."""
+        if self.action and self.reason in (None, Reason.BELOW_THRESHOLD):
+            return self.action.value
         return (self.reason if self.status == Status.SKIPPED and self.reason else self.status).spaced
 
     @property
-    def is_intended(self) -> bool:
-        """Whether it is below the threshold only because its origin is where its author wants it."""
-        return self.reason == Reason.BELOW_THRESHOLD and bool(self.origin.confirmed)
+    def tone(self) -> Tone:
+        if self.status == Status.ERROR:
+            return Tone.BAD
+        if self.verdict == Action.REVIEW:
+            return Tone.NOTE
+        return Tone.GOOD if self.verdict in (Action.KEEP, Status.PASS) else Tone.WARN
 
     @property
-    def is_accepted(self) -> bool:
-        return self.status == Status.PASS or self.is_intended
+    def options(self) -> tuple[Candidate, ...]:
+        """The places to choose from, best first, where the choice is left to a person."""
+        return self.origin.candidates if self.action == Action.REVIEW else ()
+
+    @property
+    def awaits_declaring(self) -> bool:
+        """Whether it is below the threshold and nobody has said that its origin is meant."""
+        return self.reason == Reason.BELOW_THRESHOLD and self.origin.declared is None
 
     @property
     def needs_attention(self) -> bool:
-        """What --strict counts: no pass and no confirmed intent, or a finding above info."""
-        return not self.is_accepted or any(finding.needs_attention for finding in self.findings)
+        """What --strict counts."""
+        is_unjudged = self.reason not in (None, Reason.BELOW_THRESHOLD)
+        is_advised_against = self.action in (Action.MOVE, Action.REVIEW)
+        has_findings = any(finding.needs_attention for finding in self.findings)
+        return is_unjudged or is_advised_against or self.awaits_declaring or has_findings
 
     @property
     def media(self) -> list[str]:
@@ -216,8 +292,8 @@ class AssetReport:
         return {**entry, "metrics": self.metrics}
 
 
-def worst_first(report: AssetReport) -> tuple[bool, bool, bool, float, float]:
-    """A sort key: errors, what is not accepted, what has findings, then by score and by distance from the base."""
+def worst_first(report: AssetReport) -> tuple[bool, int, bool, float, float]:
+    """A sort key: errors, assets without advice, then by advice, by score and by distance from the base."""
     score = -1.0 if report.score is None else report.score
-    is_error = report.status == Status.ERROR
-    return not is_error, report.is_accepted, not report.needs_attention, score, -abs(report.height_pct or 0)
+    urgency = list(Action).index(report.action) if report.action else -1
+    return report.status != Status.ERROR, urgency, not report.needs_attention, score, -abs(report.height_pct or 0)

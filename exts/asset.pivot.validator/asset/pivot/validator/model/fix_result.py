@@ -44,7 +44,7 @@ class FixResult:
         if self.status == FixStatus.REFUSED:
             return " ".join(self.notes)
         if self.status == FixStatus.LEFT_ALONE:
-            return f"Left alone: {' '.join(self.notes)}"
+            return f"Left alone. {' '.join(self.notes)}"
         if self.status == FixStatus.UNCHANGED:
             return "The pivot is already there."
         assert self.after

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..core.settings import Settings
 from ..core.version import NAME, VERSION
-from .asset_report import AssetReport, Status
+from .asset_report import Action, AssetReport, Status
 from .plain import from_plain, to_plain
 
 SCHEMA_VERSION = 1
@@ -51,12 +51,16 @@ class LibraryReport:
     def count(self, status: Status) -> int:
         return sum(asset.status == status for asset in self.assets)
 
+    def advised(self, action: Action) -> int:
+        return sum(asset.action == action for asset in self.assets)
+
     def to_dict(self) -> dict[str, Any]:
         summary = {
             "total": len(self.assets),
             **{status.value: self.count(status) for status in Status},
             "needs_attention": self.attention_count,
             "complete": self.is_complete,
+            "advice": {action.value: self.advised(action) for action in Action},
         }
         document = {
             **document_header(self.tool, self.settings),

@@ -36,6 +36,16 @@ class Joint(NamedTuple):
     locked: tuple[bool, ...]  # whether sliding is locked, along each axis of the joint
 
 
+class Body(NamedTuple):
+    """A rigid body."""
+
+    prim: str
+    frame_m: Array  # (4, 4), with its scale
+    is_articulation_root: bool
+    is_kinematic: bool  # or switched off: the simulation does not move it
+    center_of_mass_m: Array | None  # if one is authored
+
+
 class Node(NamedTuple):
     """A prim that might be a link."""
 

@@ -47,7 +47,7 @@ def annotate(frame: Array, shot: Shot, step: int, report: AssetReport) -> Array:
     angle = f"{shot.angles_deg[step]:{'+' if shot.angles_deg[0] < 0 else ''}.0f}°"
     write(image, f"{shot.title}  {angle}", (12, BAR_PX / 2), WHITE, 18)
     write(image, reading, (width - 12, BAR_PX / 2), GOOD if is_fine else BAD, 18, align=1)
-    write(image, base_fact(base.value_m, report.bounds_m), (12, height - BAR_PX / 2), DIM if base.passed else BAD, 15)
+    write(image, base_fact(base.value_m, report.bounds_m), (12, height - BAR_PX / 2), BAD if base.is_fault else DIM, 15)
     write(image, f"grid {length(grid_spacing_m(camera))}", (width - 12, height - BAR_PX / 2), DIM, 15, align=1)
     return np.asarray(image)
 

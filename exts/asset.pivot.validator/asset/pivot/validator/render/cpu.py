@@ -23,14 +23,14 @@ _THREADS = 4
 _OPAQUE, _GREY = np.uint32(0xFF000000), np.uint32(0x010101)
 
 
-class Body(NamedTuple):
+class Figure(NamedTuple):
     target: RayTarget
     colour: tuple[int, int, int] = ORANGE
     pose: Array = np.eye(4)
 
 
-def make_body(geometry: Assembly, pixel_m: float, colour: tuple[int, int, int] = ORANGE) -> Body:
-    return Body(RayTarget(geometry.surface(_CELL_PX * pixel_m), _CELL_PX * pixel_m), colour)
+def make_figure(geometry: Assembly, pixel_m: float, colour: tuple[int, int, int] = ORANGE) -> Figure:
+    return Figure(RayTarget(geometry.surface(_CELL_PX * pixel_m), _CELL_PX * pixel_m), colour)
 
 
 class CpuRenderer:
@@ -38,26 +38,26 @@ class CpuRenderer:
 
     def __init__(self, geometry: Assembly) -> None:
         self._geometry = geometry
-        self._whole: Body | None = None
+        self._whole: Figure | None = None
 
     def frames(self, shot: Shot) -> list[Array]:
         pixel_m = shot.camera.pixel_m
         if shot.moving_parts is None:
-            self._whole = self._whole or make_body(self._geometry, pixel_m)
+            self._whole = self._whole or make_figure(self._geometry, pixel_m)
             moving, still = [self._whole], []
         else:
             follows = np.isin(np.arange(len(self._geometry)), shot.moving_parts)
             moving, still = (
-                [make_body(self._geometry.select(np.flatnonzero(chosen)), pixel_m, colour)] if chosen.any() else []
+                [make_figure(self._geometry.select(np.flatnonzero(chosen)), pixel_m, colour)] if chosen.any() else []
                 for chosen, colour in ((follows, ORANGE), (~follows, SLATE))
             )
-        view = View(shot.camera)
+        view = CameraView(shot.camera)
         scenes = [still + [body._replace(pose=shot.pose(step)) for body in moving] for step in shot.captured_steps]
         with ThreadPoolExecutor(_THREADS) as threads:
             return list(threads.map(view.render, scenes))
 
 
-class View:
+class CameraView:
     """What one camera sees, as (height, width, 4) RGBA."""
 
     def __init__(self, camera: Camera) -> None:
@@ -65,7 +65,7 @@ class View:
         self._pixel_to_ray = camera.pixel_to_ray
         self._to_fill = unit(camera.eye_m - camera.target_m)
 
-    def render(self, bodies: Sequence[Body]) -> Array:
+    def render(self, bodies: Sequence[Figure]) -> Array:
         grey = self._floor.copy()
         for body in bodies:
             self._cast_shadow(body, grey)
@@ -83,7 +83,7 @@ class View:
         _soften_outline(packed, covered)
         return packed.view(np.uint8).reshape(*grey.shape, 4)
 
-    def _trace(self, body: Body) -> tuple[Array, Array, Array]:
+    def _trace(self, body: Figure) -> tuple[Array, Array, Array]:
         """The pixels that a body covers, with their depths and colours."""
         to_body, eye = np.linalg.inv(body.pose), self._camera.eye_m
         pixels, grid = self._pixels_within(apply(corners(body.target.box), body.pose), 1)
@@ -100,7 +100,7 @@ class View:
         is_below = heights < -0.05 * self._camera.pixel_m
         return pixels[hits.rays], hits.distances, _palette(body.colour)[shade + 256 * is_below]
 
-    def _cast_shadow(self, body: Body, grey: Array) -> None:
+    def _cast_shadow(self, body: Figure, grey: Array) -> None:
         box = apply(corners(body.target.box), body.pose)
         if box[:, 2].max() <= 0:
             return

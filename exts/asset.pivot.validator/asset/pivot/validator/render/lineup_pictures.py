@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,9 +13,9 @@ from ..core.names import nearest
 from ..core.phrases import count, length
 from ..geometry.assembly import Assembly
 from ..geometry.transforms import Array
-from ..model.asset_report import AssetReport
+from ..model.asset_report import Action, AssetReport
 from ..scene.lineup_layout import LineupLayout
-from .cpu import ORANGE, SLATE, make_body
+from .cpu import ORANGE, SLATE, make_figure
 from .pictures import Label, labelled_picture
 
 _ODD_SIZE = 20  # times the median, either way
@@ -35,7 +36,7 @@ def lineup_pictures(
     is_faulty = np.array([nearest(path, faulty) is not None for path in geometry.paths])
     pixel_m = min(layout.top.pixel_m, layout.hero.pixel_m)
     bodies = [
-        make_body(geometry.select(np.flatnonzero(chosen)), pixel_m, colour)
+        make_figure(geometry.select(np.flatnonzero(chosen)), pixel_m, colour)
         for chosen, colour in ((is_faulty, ORANGE), (~is_faulty, SLATE))
         if chosen.any()
     ]
@@ -52,9 +53,14 @@ def _label(asset: AssetReport, position_m: Array, box_m: Array, usual_m: float) 
     faults = []
     if not asset.checks:
         faults.append("incomplete")
-    elif not asset.is_accepted:
-        bottom_m = box_m[0, 2]
-        faults.append(f"{'sinks' if bottom_m < 0 else 'floats'} {length(abs(bottom_m))}")
+    elif asset.action == Action.REVIEW:
+        faults.append("review")
+    elif asset.advice and asset.action == Action.MOVE:
+        x_m, y_m, bottom_m = asset.advice.point_m
+        if asset.checks["base"].passed and math.hypot(x_m, y_m) > abs(bottom_m):
+            faults.append(f"{length(math.hypot(x_m, y_m))} to one side")
+        else:
+            faults.append(f"{'sinks' if bottom_m < 0 else 'floats'} {length(abs(bottom_m))}")
     if size_m > _ODD_SIZE * usual_m:
         faults.append(f"{size_m / usual_m:.0f}x larger than most")
     elif 0 < size_m < usual_m / _ODD_SIZE:

@@ -16,7 +16,7 @@ from ..geometry.camera import Camera
 from ..geometry.transforms import Array, box_of, corners, translation
 from ..scene.occupancy import Occupancy
 from .captions import BAD, BAR_PX, BLUE, DIM, GOOD, INK, WHITE, lettering, mark_pivot, write
-from .cpu import RED, SLATE, Body, View, make_body
+from .cpu import RED, SLATE, CameraView, Figure, make_figure
 from .floor import grid_spacing_m
 
 _MAP_PX = 1000
@@ -31,9 +31,9 @@ class Label(NamedTuple):
     is_fine: bool
 
 
-def labelled_picture(bodies: Sequence[Body], camera: Camera, labels: Sequence[Label], caption: str) -> Image.Image:
+def labelled_picture(bodies: Sequence[Figure], camera: Camera, labels: Sequence[Label], caption: str) -> Image.Image:
     """Labels come in order of importance: one that would cover another is left out."""
-    image = Image.fromarray(View(camera).render(bodies)).copy()
+    image = Image.fromarray(CameraView(camera).render(bodies)).copy()
     draw = ImageDraw.Draw(image)
     taken: list[tuple[float, ...]] = []
     pixels = camera.project(np.array([label.pivot_m for label in labels]).reshape(-1, 3))
@@ -97,7 +97,7 @@ def before_and_after(geometry: Assembly, offset_m: Sequence[float]) -> Array:
     """The asset on the floor as it is, and beside that as a fix would leave it, through one camera."""
     box = corners(geometry.box)
     camera = Camera.framing(np.vstack([box, box + offset_m, (0, 0, 0)]), (0.8, -0.5, 0.42), (320, 320))
-    body, view, halves = make_body(geometry, camera.pixel_m), View(camera), []
+    body, view, halves = make_figure(geometry, camera.pixel_m), CameraView(camera), []
     for caption, pose in (("Before", np.eye(4)), ("After", translation(offset_m))):
         halves.append(Image.fromarray(view.render([body._replace(pose=pose)])).copy())
         mark_pivot(halves[-1], camera.project(np.zeros((1, 3)))[0, :2])

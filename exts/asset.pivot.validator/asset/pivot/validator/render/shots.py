@@ -54,10 +54,10 @@ def plan_shots(geometry: Assembly, report: AssetReport, settings: Settings) -> l
     """Tilt and spin, and a sweep about the origin's own axis if it is a hinge or an axle."""
     tilt, spin = report.checks["tilt"], report.checks["spin"]
     depths = [
-        (f"dips {length(depth)}, limit {length(tilt.limit_m)}", tilt.passed or depth <= tilt.limit_m)
+        (f"dips {length(depth)}, limit {length(tilt.limit_m)}", not tilt.is_fault or depth <= tilt.limit_m)
         for depth in tilt.depths_m or ()
     ]
-    orbit = [(f"orbit {length(spin.value_m)}, limit {length(spin.limit_m)}", spin.passed)]
+    orbit = [(f"orbit {length(spin.value_m)}, limit {length(spin.limit_m)}", not spin.is_fault)]
     turn = spin_angles_deg(settings)
     shots = [
         _shot("tilt", "Tilt", X, tilt_angles_deg(settings), (-20, 17), depths, geometry, settings),

@@ -6,24 +6,29 @@ import os
 
 from ..core.phrases import command
 from ..core.settings import Settings
-from ..model.asset_report import AssetReport
+from ..model.asset_report import Action, AssetReport
 
 
 def fix_command(report: AssetReport, settings: Settings) -> str | None:
-    """For an asset whose pivot is off its base or its centre, unless that is declared and confirmed."""
-    if not report.checks or report.variants or report.origin.confirmed:
+    """Only where the advice is to move. A fix moves every variant alike, so none is offered for one of them."""
+    if report.advice is None or report.action != Action.MOVE or report.variants:
         return None
-    if report.checks["base"].passed and report.checks["centered"].passed:
-        return None
-    return command_to_fix(report.path, settings, report.prim)
+    return command_to_fix(report.path, report.advice.target, settings, report.prim)
 
 
-def command_to_fix(path: str, settings: Settings | None = None, prim: str | None = None) -> str:
+def declare_command(report: AssetReport) -> str | None:
+    """For a kept origin that scores too low to pass a gate by itself."""
+    if report.action != Action.KEEP or not report.awaits_declaring:
+        return None
+    words = ["declare", _as_argument(report.path), report.origin.kind, "--in-place"]
+    return command(*words, *(["--prim", report.prim] if report.prim else []))
+
+
+def command_to_fix(path: str, target: str = "base", settings: Settings | None = None, prim: str | None = None) -> str:
     """It repeats whatever changed how the asset was measured."""
-    if path.startswith("-"):
-        path = os.path.join(".", path)
+    path = _as_argument(path)
     stem, suffix = os.path.splitext(path)
-    words = ["fix", path, "--to", "base", "--out", f"{stem}_fixed{suffix}"]
+    words = ["fix", path, "--to", target, "--out", f"{stem}_fixed{suffix}"]
     if settings and settings.up_axis:
         words += ["--up-axis", settings.up_axis]
     if settings and settings.meters_per_unit:
@@ -31,3 +36,7 @@ def command_to_fix(path: str, settings: Settings | None = None, prim: str | None
     if prim:
         words += ["--prim", prim]
     return command(*words)
+
+
+def _as_argument(path: str) -> str:
+    return os.path.join(".", path) if path.startswith("-") else path

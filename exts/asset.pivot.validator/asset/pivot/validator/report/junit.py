@@ -26,7 +26,8 @@ def render(report: LibraryReport) -> str:
         case = ElementTree.SubElement(suite, "testcase", classname="pivot", name=asset.title)
         if asset.reason:
             ElementTree.SubElement(case, asset.status.value, type=asset.reason.value, message=asset.message)
-        lines = [f"{name}: {check.message}" for name, check in asset.checks.items()]
+        lines = [asset.message]
+        lines += [f"{name}: {check.message}" for name, check in asset.checks.items()]
         lines += [f"{finding.severity} {finding.prim or ''}: {finding.message}" for finding in asset.findings]
         ElementTree.SubElement(case, "system-out").text = "\n".join(lines)
     ElementTree.indent(suites)

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from ..core.phrases import count, size
 from ..core.settings import Settings
-from ..model.asset_report import AssetReport, ChainStatus, Status, worst_first
+from ..model.asset_report import AssetReport, ChainStatus, Tone, worst_first
 from ..model.audit_report import AuditReport, Blame
 from ..model.findings import Finding, Severity
 from ..model.library_report import LibraryReport
 from ..model.plain import to_plain
-from .commands import fix_command
+from .commands import declare_command, fix_command
 from .json_file import Report
 
-_TONES = {Severity.ERROR: "bad", Severity.WARNING: "warn", Severity.INFO: "note"}
+_TONES = {Severity.ERROR: Tone.BAD, Severity.WARNING: Tone.WARN, Severity.INFO: Tone.NOTE}
 
 
 class Row(NamedTuple):
@@ -25,7 +25,7 @@ class Row(NamedTuple):
 
     name: str
     verdict: str
-    tone: str  # a class of the page's style sheet
+    tone: Tone  # a class of the page's style sheet
     message: str
     flagged: bool
     facts: Sequence[tuple[str, str]] = ()
@@ -33,7 +33,7 @@ class Row(NamedTuple):
     score: float | None = None
     thumbnail: str | None = None
     videos: Mapping[str, str] | None = None
-    checks: Sequence[tuple[str, bool, float, float, str]] = ()
+    checks: Sequence[tuple[str, Tone, float, float, str]] = ()
     findings: Sequence[Finding] = ()
 
 
@@ -72,30 +72,26 @@ def _asset_row(asset: AssetReport, settings: Settings) -> Row:
     if asset.bounds_m:
         facts.append(("Size", size(asset.bounds_m.size)))
         facts.append(("Origin", asset.origin.evidence))
+    if asset.options:
+        facts.append(("Candidates", ", ".join(option.label for option in asset.options)))
     if asset.chain.status != ChainStatus.NOT_APPLICABLE:
         facts.append(("Chain", asset.chain.evidence))
     if asset.traceback:
         facts.append(("Traceback", asset.traceback))
     return Row(
         name=asset.title,
-        verdict=f"intended {asset.origin.declared}" if asset.is_intended else asset.verdict,
-        tone=_tone(asset),
+        verdict=asset.verdict,
+        tone=asset.tone,
         message=asset.message,
         flagged=asset.needs_attention,
         facts=facts,
-        command=fix_command(asset, settings),
+        command=fix_command(asset, settings) or declare_command(asset),
         score=asset.score,
         thumbnail=asset.thumbnail,
         videos={name: file for name, file in videos.items() if file},
-        checks=[(name, c.passed, c.value_m, c.limit_m, c.message) for name, c in asset.checks.items()],
+        checks=[(name, c.tone, c.value_m, c.limit_m, c.message) for name, c in asset.checks.items()],
         findings=asset.findings,
     )
-
-
-def _tone(asset: AssetReport) -> str:
-    if asset.status == Status.ERROR:
-        return "bad"
-    return "good" if asset.is_accepted else "warn"
 
 
 def _audit_page(audit: AuditReport) -> Page:

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..checks.origin import classify_origin
+from ..checks.origins.classify import classify_origin
+from ..checks.origins.clues import Clues
+from ..checks.origins.form import Form
+from ..checks.origins.hints import read_hints
 from ..core.settings import Settings
 from ..geometry.assembly import Assembly
 from ..geometry.transforms import BOX_DIRECTIONS, Array, Z
@@ -76,4 +79,5 @@ def _origin(number: int, scene: Scene, settings: Settings) -> Origin:
     assembly = shape if isinstance(shape, Assembly) else Assembly.of([shape], np.eye(4), [""])
     own = assembly.transformed(source.root_matrix @ source.to_m if source else scene.to_m)
     declared = source and (source.declared or settings.intent_for(source.path))
-    return classify_origin(own, as_bounds(own.box), name=scene.objects.paths[number], declared=declared)
+    hints = read_hints(source and source.path, scene.objects.paths[number], ())
+    return classify_origin(Clues(Form(own, as_bounds(own.box)), hints), declared).origin

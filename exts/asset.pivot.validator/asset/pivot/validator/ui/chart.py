@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 from ..core.phrases import length
 from ..geometry.transforms import Array
-from ..model.asset_report import Check
+from ..model.asset_report import Check, Tone
 from ..render.captions import write
 from .style import CARD_RGB, DIM_RGB, GOOD_RGB, WARN_RGB
 
@@ -20,7 +20,8 @@ def tilt_chart(tilt: Check, tilt_degrees: float) -> Array:
     draw, depths = ImageDraw.Draw(image), np.array(tilt.depths_m)
     scale = (_BOTTOM - _TOP) / (max(tilt.value_m, tilt.limit_m) or 1.0)
     curve = list(zip(np.linspace(_LEFT, _RIGHT, len(depths)).tolist(), (_TOP + depths * scale).tolist()))
-    colour, limit = GOOD_RGB if tilt.passed else WARN_RGB, _TOP + tilt.limit_m * scale
+    colour = {Tone.GOOD: GOOD_RGB, Tone.WARN: WARN_RGB, Tone.DIM: DIM_RGB}[tilt.tone]
+    limit = _TOP + tilt.limit_m * scale
     draw.polygon([(_LEFT, _TOP), *curve, (_RIGHT, _TOP)], tuple((a + 3 * b) // 4 for a, b in zip(colour, CARD_RGB)))
     draw.line((_LEFT, _TOP, _RIGHT, _TOP), DIM_RGB, 2)
     draw.line(curve, colour, 4, "curve")

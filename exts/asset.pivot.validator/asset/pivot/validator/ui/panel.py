@@ -24,7 +24,7 @@ TITLE = "Asset Pivot Validator"
 _NEED_IDLE = {"validate", "audit", "folder", "open"}
 _NEED_FRESH_RESULT = {"export", "fix", "preview_fix", "declare"}
 
-Action = Callable[[str], Coroutine[Any, Any, Any]]  # of the session, on a path that the user picks
+PathAction = Callable[[str], Coroutine[Any, Any, Any]]  # of the session, on a path that the user picks
 
 
 class Panel:
@@ -130,16 +130,16 @@ class Panel:
         else:
             self.session.start(self.session.show_in_viewport())
 
-    def _export(self, name: str, action: Action) -> None:
+    def _export(self, name: str, action: PathAction) -> None:
         if not self.session.host.ask_export_path(os.path.join(self._folder(), name), lambda p: self._run(action, p)):
             self._ask("Export", (".json",), action, name)
 
-    def _ask(self, verb: str, suffixes: tuple[str, ...], action: Action, new_name: str = "") -> None:
+    def _ask(self, verb: str, suffixes: tuple[str, ...], action: PathAction, new_name: str = "") -> None:
         path = os.path.join(self._folder(), new_name)
         self._picker.request = PathRequest(verb, path, suffixes, partial(self._run, action), is_writing=bool(new_name))
         self.scroll.scroll_y = 0
 
-    def _run(self, action: Action, path: str) -> None:
+    def _run(self, action: PathAction, path: str) -> None:
         self.session.start(action(path))
 
     def _folder(self) -> str:

@@ -53,7 +53,7 @@ class PanelDriver(Driver):
         self._freshness = watch(self.host, [asset.root, *asset.borrowed], asset.files)
 
     async def show_score(self, asset: Asset, report: AssetReport) -> None:
-        suggested_m = report.origin.candidates[0].point_m if report.checks else None
+        suggested_m = report.advice.point_m if report.advice else None
         self.result = AssetResult(report, self.settings, self._freshness, report.prim, asset, suggested_m=suggested_m)
         self.on_score(self.result)
         for _ in range(2):  # let the panel draw the score before a busy thread competes for the GIL

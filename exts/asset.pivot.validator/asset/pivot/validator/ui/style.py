@@ -13,16 +13,14 @@ TEXT, DIM, GOOD, WARN = abgr(216, 216, 216), abgr(*DIM_RGB), abgr(*GOOD_RGB), ab
 BAD, NOTE, ACCENT, HOVER = abgr(255, 120, 110), abgr(111, 176, 255), abgr(78, 122, 10), abgr(92, 92, 92)
 
 WIDTH, ROW, GAP = 350, 24, 5
-TONES = {"pass": "good", "skipped": "warn", "error": "bad", "warning": "warn", "warn": "warn", "info": "note"}
+COLOURS = {"dim": DIM, "good": GOOD, "warn": WARN, "bad": BAD, "note": NOTE}  # by tone
+TONES = {"pass": "good", "error": "bad", "warning": "warn", "warn": "warn", "info": "note"}  # of a chain or a finding
 
 _FIELD = {"background_color": CARD, "color": TEXT, "border_radius": 3, "font_size": 14}
 STYLE = {
     "ScrollingFrame": {"background_color": WINDOW, "secondary_color": HOVER, "scrollbar_size": 8},
     "Label": {"color": TEXT, "font_size": 14},
-    **{
-        f"Label::{name}": {"color": colour}
-        for name, colour in {"dim": DIM, "good": GOOD, "warn": WARN, "bad": BAD, "note": NOTE}.items()
-    },
+    **{f"Label::{tone}": {"color": colour} for tone, colour in COLOURS.items()},
     "Rectangle::card": {"background_color": CARD, "border_radius": 4},
     "Button": {"background_color": BUTTON, "border_radius": 3, "margin": 0, "padding": 4},
     "Button:hovered": {"background_color": HOVER},

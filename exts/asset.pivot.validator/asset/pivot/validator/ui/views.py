@@ -11,11 +11,11 @@ import numpy as np
 import omni.ui as ui
 from PIL import Image
 
-from ..checks.targets import COMMON_TARGETS
+from ..checks.targets import COMMON_TARGETS, Named
 from ..core import phrases
 from ..core.enums import INTENTS, Intent
 from ..core.names import leaf
-from ..model.asset_report import CHECK_WEIGHTS, AssetReport, worst_first
+from ..model.asset_report import CHECK_WEIGHTS, Action, AssetReport, worst_first
 from ..model.audit_report import SceneFinding
 from ..model.findings import Finding
 from .chart import tilt_chart
@@ -43,23 +43,25 @@ class ResultViews:
         assert result
         report = result.report
         is_stale = self._session.is_stale
-        tone = "dim" if is_stale else "good" if report.is_intended else TONES[report.status]
+        tone = "dim" if is_stale else report.tone.value
         score = "-" if is_stale or report.score is None else f"{report.score:.2f}"
         verdict = "Out of date" if is_stale else report.verdict.capitalize()
         with card():
             self._controls.add("subject", elided(result.subject, "dim", height=0))
             with row():
-                self._controls.add("score", ui.Label(score, name=tone, width=70, style={"font_size": 32}))
-                with ui.VStack():
-                    self._controls.add("verdict", ui.Label(verdict, name=tone, style={"font_size": 18}))
-                    elided(phrases.size(report.bounds_m.size) if report.bounds_m else "", "dim")
-            text("It has changed since it was measured. Validate it again." if is_stale else report.message)
+                self._controls.add("verdict", ui.Label(verdict, name=tone, style={"font_size": 28}))
+                ui.Label("score", name="dim", width=0)
+                self._controls.add("score", ui.Label(score, width=0, style={"font_size": 18}))
+            message = "It has changed since it was measured. Validate it again." if is_stale else report.message
+            self._controls.add("advice", text(message))
+            if report.bounds_m:
+                elided(phrases.size(report.bounds_m.size), "dim", height=0)
 
     def checks(self) -> None:
         for name, check in self._report.checks.items():
             with row():
-                tone = "good" if check.passed else "warn"
-                ui.Label("ok" if check.passed else "no", name=tone, width=20)
+                tone = check.tone.value
+                ui.Label(check.mark, name=tone, width=20)
                 ui.Label(name.title(), width=70, tooltip=f"Worth {CHECK_WEIGHTS[name]:.2f}. {check.message}")
                 ui.Label(phrases.length(check.value_m), name=tone, alignment=ui.Alignment.RIGHT_CENTER)
                 ui.Label(
@@ -91,8 +93,11 @@ class ResultViews:
 
     def fix(self) -> None:
         session, controls = self._session, self._controls
-        labels = {c.name: f"{c.name}  ({phrases.length(c.distance_m)} away)" for c in self._report.origin.candidates}
-        for name in COMMON_TARGETS:
+        labels = {candidate.name: candidate.label for candidate in self._report.origin.candidates}
+        is_kept = self._report.action == Action.KEEP
+        if is_kept:
+            labels = {Named.KEEP.value: "keep (as advised)", **labels}
+        for name in (*COMMON_TARGETS, Named.FOOT.value, Named.FLOOR.value):
             labels.setdefault(name, name)
         with row():
             chosen = controls.choice("target", labels)
@@ -106,7 +111,8 @@ class ResultViews:
 
         with row():
             controls.button("preview_fix", "Preview", lambda: session.start(session.preview_fix(target())))
-            controls.button("fix", "Fix Pivot", lambda: session.start(session.fix(target())), name="main")
+            emphasis = "" if is_kept else "main"
+            controls.button("fix", "Fix Pivot", lambda: session.start(session.fix(target())), name=emphasis)
 
     def fix_preview(self) -> None:
         assert self._session.result and self._session.result.fix_preview
@@ -154,9 +160,9 @@ class ResultViews:
         for report in sorted(library.assets, key=worst_first)[:_LISTED]:
             look = partial(lambda path: session.start(session.open_and_validate(path)), report.path)
             with self._controls.clickable(f"asset:{os.path.basename(report.path)}", look), row():
-                ui.Label("-" if report.score is None else f"{report.score:.2f}", name=TONES[report.status], width=32)
                 elided(os.path.basename(report.title), height=20)
-                ui.Label(report.verdict, name="dim", width=0)
+                ui.Label(report.verdict, name=report.tone.value, width=0)
+                ui.Label("-" if report.score is None else f"{report.score:.2f}", name="dim", width=32)
         _say_rest(len(library.assets))
         export = partial(self._export, "report.json", session.export_library)
         self._controls.button("export_library", "Export Folder Report (JSON)", export)

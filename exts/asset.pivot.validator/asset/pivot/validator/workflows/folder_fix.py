@@ -12,12 +12,12 @@ from ..batch.discovery import walk
 from ..batch.executors import choose_executor
 from ..batch.outcome import RunOptions
 from ..batch.tasks import Executor, Lost, Task
-from ..checks.targets import Target, parse_target
+from ..checks.targets import Target, default_target, parse_target
 from ..core.errors import SettingsError, expect
 from ..core.files import PathLike, is_usd
 from ..core.paths import shown_like, with_paths_like
 from ..core.settings import Settings, settings_or_default
-from ..model.asset_report import AssetReport, OriginKind, Reason, Status
+from ..model.asset_report import Action, AssetReport, Reason, Status
 from ..model.file_structure import NamedFiles
 from ..model.fix_result import FixRequest, FixResult, FixStatus
 from .folder_copy import FolderCopy, not_in_earlier_copy
@@ -35,7 +35,7 @@ class FolderRequest(NamedTuple):
 
 def fix_folder(
     folder: PathLike,
-    to: Target = "base",
+    to: Target | None = None,
     *,
     out: PathLike | None = None,
     in_place: bool = False,
@@ -45,7 +45,7 @@ def fix_folder(
     jobs: int | None = None,
     progress: FileProgress = ignore_progress,
 ) -> list[FixResult]:
-    """Fix the assets of a folder that need it, into a complete copy at `out` or in place. One result an asset.
+    """Move the pivots that the advice says to move, into a complete copy at `out` or in place. One result an asset.
 
     An asset whose fix is refused has the status "refused", and costs only itself.
     """
@@ -53,9 +53,8 @@ def fix_folder(
     settings = settings_or_default(settings)
     if not dry_run and bool(out) == in_place:
         raise SettingsError("Give either a folder to write (--out) or --in-place.")
-    request = FolderRequest(
-        FixRequest(settings, parse_target(to)), os.fspath(out) if out else None, in_place, dry_run, move_all
-    )
+    target = default_target(not move_all) if to is None else parse_target(to)
+    request = FolderRequest(FixRequest(settings, target), os.fspath(out) if out else None, in_place, dry_run, move_all)
     return run_folder_fix(os.fspath(folder), request, choose_executor(settings, jobs), progress)
 
 
@@ -111,18 +110,12 @@ def _settled_without_fix(report: AssetReport, users: Sequence[str], request: Fol
 
 
 def _why_left_alone(report: AssetReport, move_all: bool) -> str | None:
-    origin = report.origin
     if report.reason == Reason.NOT_VISIBLE:
-        return "nothing is drawn."
-    if origin.declared:
-        return f"its intent is declared as {origin.declared}."
-    if move_all or not report.checks:
-        return None
-    if len(report.chain.links) > 1:
-        return "it is articulated."
-    if origin.kind not in (OriginKind.BASE, OriginKind.ARBITRARY):
-        return f"its origin looks intentional. {origin.evidence}"
-    return None
+        return "Nothing is drawn."
+    if report.advice is None:
+        return None  # it is incomplete, and its fix says so
+    is_moved = not report.origin.declared if move_all else report.action == Action.MOVE
+    return None if is_moved else report.advice.why
 
 
 def _users_by_file(usage: Mapping[str, NamedFiles], folder: str) -> dict[str, list[str]]:

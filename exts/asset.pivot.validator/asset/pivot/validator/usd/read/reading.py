@@ -8,22 +8,25 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from pxr import Usd
+from pxr import Usd, UsdGeom
 
 from ...core.errors import AssetError
+from ...core.names import nearest
 from ...core.settings import Settings
 from ...geometry.transforms import Array, translation, unit
 from ...model.asset import Asset
 from ...model.findings import Code, Finding
+from ...model.measures import Point, as_point
 from .extents import extent_findings
 from .fix_record import stale_fix_findings
 from .intent import read_intent
 from .loading import load_findings
 from .opening import find_root
-from .rigging import read_joints, read_nodes
+from .rigging import read_bodies, read_joints, read_nodes
 from .stage_frame import read_frame, time_code
 from .survey import Checkpoint, Survey, no_pause
-from .walk import GeometryReader, Role
+from .walk import PIVOT_OPS, GeometryReader, Role
+from .xforms import IDENTITY, ops_of
 
 log = logging.getLogger(__name__)
 
@@ -79,6 +82,8 @@ def read_asset(
         geometry=drawn.transformed(to_asset_m) if drawn else None,
         colliders=roles[Role.COLLIDER].transformed(to_asset_m) if Role.COLLIDER in roles else None,
         root_transform_m=np.linalg.inv(frame.to_m) @ root_matrix @ frame.to_m if has_transform else None,
+        pivot_op_m=_pivot_op_m(survey, to_asset_m),
+        bodies=read_bodies(survey, to_asset_m),
         joints=joints,
         nodes=nodes,
         declared=declared,
@@ -98,6 +103,24 @@ def _heading_deg(to_world_m: Array) -> float:
     if math.hypot(x_axis[0], x_axis[1]) > _LEVEL_ENOUGH:
         return math.degrees(math.atan2(x_axis[1], x_axis[0]))
     return math.degrees(math.atan2(-y_axis[0], y_axis[1]))
+
+
+def _pivot_op_m(survey: Survey, to_asset_m: Array) -> Point | None:
+    """The outermost pivot op that is over all that is drawn, or the only one."""
+    covering = (path for path in survey.pivot_ops if all(nearest(drawn, {path}) for drawn in survey.drawn))
+    path = survey.pivot_ops[0] if len(survey.pivot_ops) == 1 else next(covering, None)
+    if path is None:
+        return None
+    prim = survey.prims[path]
+    time = survey.xforms.time
+    ops = ops_of(prim)
+    to_world = IDENTITY if UsdGeom.Xformable(prim).GetResetXformStack() else survey.xforms.world(prim.GetParent())
+    for op in ops:
+        to_world = op.GetOpTransform(time) * to_world
+        if op.GetOpName() in PIVOT_OPS:
+            point_m = (np.array(to_world) @ to_asset_m)[3, :3]
+            return as_point(point_m) if np.isfinite(point_m).all() else None
+    return None
 
 
 def _side_effects(survey: Survey) -> list[str]:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
 from pxr import Gf, Usd, UsdGeom
 
 from ...core.names import leaf, nearest, parent
-from ...geometry.transforms import AXES, Array, unit
+from ...geometry.transforms import AXES, Array, apply, unit
 from ...model.findings import Code
 from ...model.link_names import might_name_link
-from ...model.rig import Joint, JointKind, Node
+from ...model.rig import Body, Joint, JointKind, Node
 from .gprims import SHAPE_TYPES, is_a
 from .survey import Checkpoint, Survey
 from .xforms import Xforms
@@ -67,6 +68,26 @@ def read_joints(survey: Survey, to_asset_m: Array, checkpoint: Checkpoint) -> li
         locked = tuple(enabled and _is_locked(prim, kind, axis, along) for along in range(3))
         joints.append(Joint(str(prim.GetPath()), kind, (first, second), frames, axis, locked))
     return joints
+
+
+def read_bodies(survey: Survey, to_asset_m: Array) -> list[Body]:
+    bodies = []
+    for path in dict.fromkeys(survey.bodies):
+        prim = survey.prims[path]
+        frame_m = np.array(survey.xforms.world(prim)) @ to_asset_m
+        center = prim.GetAttribute("physics:centerOfMass").Get(survey.xforms.time)
+        is_authored = isinstance(center, Gf.Vec3f | Gf.Vec3d) and math.isfinite(sum(center))
+        is_switched_off = prim.GetAttribute("physics:rigidBodyEnabled").Get() is False
+        body = Body(
+            prim=path,
+            frame_m=frame_m,
+            is_articulation_root="PhysicsArticulationRootAPI" in prim.GetAppliedSchemas(),
+            is_kinematic=is_switched_off or bool(prim.GetAttribute("physics:kinematicEnabled").Get()),
+            center_of_mass_m=apply(np.array(center), frame_m) if is_authored else None,
+        )
+        if np.isfinite(frame_m).all():
+            bodies.append(body)
+    return bodies
 
 
 def read_nodes(root: Usd.Prim, survey: Survey, to_asset_m: Array, checkpoint: Checkpoint) -> list[Node]:

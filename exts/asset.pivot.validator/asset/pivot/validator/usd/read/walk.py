@@ -35,7 +35,7 @@ CHILDREN = Usd.TraverseInstanceProxies(Usd.PrimIsActive & Usd.PrimHasDefiningSpe
 _CLASS_CHILDREN = Usd.TraverseInstanceProxies(Usd.PrimIsActive & Usd.PrimHasDefiningSpecifier)
 _ROLES = {"default": Role.DRAWN, "render": Role.DRAWN, "proxy": Role.PROXY}
 _SETTLE_AT_INDICES = 1 << 19
-_PIVOT_OPS = ("xformOp:translate:pivot", "xformOp:translate:rotatePivot")
+PIVOT_OPS = ("xformOp:translate:pivot", "xformOp:translate:rotatePivot")
 
 
 class Inherited(NamedTuple):
@@ -170,7 +170,7 @@ class GeometryReader:
             if resets:
                 survey.resets.append(path)
                 self._unshareable += 1
-            if (_PIVOT_OPS[0] in authored or _PIVOT_OPS[1] in authored) and self._has_pivot_op(prim):
+            if (PIVOT_OPS[0] in authored or PIVOT_OPS[1] in authored) and self._has_pivot_op(prim):
                 survey.pivot_ops.append(path)
         if prim.HasAuthoredMetadata("clips"):
             survey.clipped.append(prim)
@@ -189,7 +189,7 @@ class GeometryReader:
 
     def _has_pivot_op(self, prim: Usd.Prim) -> bool:
         """Maya writes a pivot op on every prim; only one that is not zero says something."""
-        return any(any(prim.GetAttribute(name).Get(self._time) or ()) for name in _PIVOT_OPS)
+        return any(any(prim.GetAttribute(name).Get(self._time) or ()) for name in PIVOT_OPS)
 
     def _with_imaging(self, prim: Usd.Prim, state: Inherited) -> Inherited:
         if prim.GetAttribute("visibility").Get(self._time) == "invisible" and _is_imageable(prim):
