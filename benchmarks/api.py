@@ -11,7 +11,7 @@ from pathlib import Path
 
 from asset.pivot.validator import Settings, fix, validate
 from asset.pivot.validator.checks.chain import check_chain
-from asset.pivot.validator.checks.origins.classify import classify_origin
+from asset.pivot.validator.checks.judging import judge
 from asset.pivot.validator.core.outputs import OutputGuard
 from asset.pivot.validator.model.library_report import LibraryReport
 from asset.pivot.validator.report.writing import write_report
@@ -25,8 +25,7 @@ def milliseconds(call):
 
 def analyses(path):
     asset = read_asset(open_stage(str(path)), None, Settings()).asset
-    report = validate(path)
-    origin = milliseconds(lambda: classify_origin(asset.geometry, report.bounds_m, asset.joints))
+    origin = milliseconds(lambda: judge(asset, str(path), Settings()))
     return origin, milliseconds(lambda: check_chain(asset.joints, asset.nodes, asset.geometry))
 
 
@@ -54,7 +53,7 @@ if __name__ == "__main__":
         names = json.loads(Path(real, "expected.json").read_text())
         groups[f"{len(names)} public assets, together"] = [Path(real, name) for name in names]
     print(
-        "| Milliseconds | `validate` | of which origin | of which chain | `fix`, with writing |\n|---|---|---|---|---|"
+        "| Milliseconds | `validate` | of which judging | of which chain | `fix`, with writing |\n|---|---|---|---|---|"
     )
     with tempfile.TemporaryDirectory() as folder:
         for title, paths in groups.items():

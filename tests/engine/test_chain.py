@@ -145,3 +145,36 @@ def test_the_tree_follows_the_joints():
 def test_joint_frames_may_differ_only_as_the_joint_moves(kind, frame, disagrees, check):
     chain, faults = check(*(xform(name, BEAM, meta=BODY) for name in "AB"), joint("J", "A", "B", frame, kind=kind))
     assert (chain.status, faults) == ("pass", {("joint_frames_disagree", "J")} if disagrees else set())
+
+
+def limb_of_named_meshes(wrap=lambda mesh: mesh):
+    text = ""
+    for frame, mesh in (("c", "toe"), ("b", "calf"), ("a", "thigh")):
+        text = xform(frame, ops(translate=(0, 0, 0.3)), wrap(box(mesh, (-0.05, -0.05, 0), (0.05, 0.05, 0.3))), text)
+    return text
+
+
+@pytest.mark.parametrize("wrap", [lambda mesh: mesh, lambda mesh: prim("Scope", "visuals", mesh)])
+def test_a_mesh_with_a_links_name_stands_for_the_xform_that_moves_it(wrap, check):
+    chain, faults = check(limb_of_named_meshes(wrap))
+    assert ([link.prim for link in chain.links], faults) == (["/Asset/a", "/Asset/a/b", "/Asset/a/b/c"], set())
+
+
+def test_named_meshes_side_by_side_are_still_flat(check):
+    names = ["thigh", "calf", "toe"]
+    meshes = [
+        box(name, (-0.05, -0.05, 0), (0.05, 0.05, 0.3), ops(translate=(0, 0, 0.3 * n))) for n, name in enumerate(names)
+    ]
+    assert check(xform("Geometry", *meshes))[1] == {("chain_flat", "calf"), ("chain_flat", "toe")}
+
+
+def test_a_joints_frame_may_lie_along_its_axis_but_not_far_from_the_link(check):
+    def elbow_with_origin_at(z):
+        return xform(
+            "Shoulder",
+            BEAM,
+            xform("Elbow", ops(translate=(0, 0, z)), xform("Off", ops(translate=(0, 0, 0.3 - z)), BEAM)),
+        )
+
+    assert check(elbow_with_origin_at(0.6))[1] == set()
+    assert check(elbow_with_origin_at(0))[1] == {("link_origin_off_joint", "Elbow")}

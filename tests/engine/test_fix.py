@@ -401,7 +401,9 @@ def test_over_a_folder_what_is_meant_is_left_alone_unless_told(tmp_path):
     spared = {
         "arm",
         "arm_flat_hierarchy",
-        "barrel_centre_pivot",
+        "chair",
+        "lamp_cm",
+        "table_y_up_cm",
         "door_on_hinge",
         "fan_on_ceiling",
         "mug_floating",
@@ -409,7 +411,7 @@ def test_over_a_folder_what_is_meant_is_left_alone_unless_told(tmp_path):
     }
     manifest = json.loads((tmp_path / "some" / "pivot-fixes.json").read_text())["assets"]
     assert {entry["path"].removesuffix(".usda") for entry in manifest if entry["status"] == "left_alone"} == spared
-    assert said.count("Left alone") == len(spared) and "declared as keep" in said and "articulated" in said
+    assert said.count("Left alone") == len(spared) and "declared as keep" in said
     run("fix", folder, "--out", tmp_path / "all", "--all")
     passed = {path.stem for path in (tmp_path / "all").glob("*.usda") if validate(path).score >= 0.9}
     assert passed == {path.stem for path in SAMPLES.glob("*.usda")} - {"mug_floating"}

@@ -26,9 +26,9 @@ def test_agrees_with_the_known_answer(path, expected, capfd):
 
 
 def test_messages_use_real_units_and_say_what_to_do():
-    assert validate(SAMPLES / "mug_floating.usda").message == (
-        "The asset floats 2.2 cm above the ground, 22% of its height. Move the pivot 2.2 cm up, to its base."
-    )
+    report = validate(SAMPLES / "mug_floating.usda")
+    assert report.message == "Move the pivot to the centre of its foot, 2.2 cm along +Z: the asset floats 2.2 cm."
+    assert report.checks["base"].message == "The asset floats 2.2 cm above the ground, 22% of its height."
 
 
 def test_an_unavoidable_dip_is_put_down_to_the_shape():

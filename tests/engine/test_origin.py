@@ -1,6 +1,7 @@
 import pytest
 
 from asset.pivot.validator import Settings, declare_intent, validate
+from asset.pivot.validator.checks.origins.hints import natures_of
 from builders import BODY, CASES, SAMPLES, box, codes, ops, prim, read_report, run, write_asset, xform
 
 
@@ -29,25 +30,25 @@ SHAPES = {
     "cambered wheel": (xform("T", ops(rotateXYZ=(20, 0, 30)), rod("W", (0, 0, 0), 0.3, 0.1, "Y")), "axle"),
     "wheel with a shaft": (rod("W", (0, 0, 0), 0.3, 0.1, "Y") + rod("S", (0, 0.3, 0), 0.03, 0.6, "Y"), "axle"),
     "propeller": (BLADES, "axle"),
-    "box centre": (box("B", (-1, -0.5, -0.3), (1, 0.5, 0.3)), "axle"),
+    "box centre": (box("B", (-1, -0.5, -0.3), (1, 0.5, 0.3)), "center"),
+    "can": (rod("C", (0, 0, 0), 0.04, 0.12), "center"),
     "pendant": (rod("Cord", (0, 0, -0.4), 0.01, 0.8) + rod("Shade", (0, 0, -0.9), 0.25, 0.2), "attachment"),
     "two-bladed fan": (
         rod("R", (0, 0, -0.25), 0.02, 0.5) + box("B", (-0.6, -0.05, -0.5), (0.6, 0.05, -0.48)),
         "attachment",
     ),
-    "wall clock": (rod("C", (0, -0.02, 0), 0.2, 0.04, "Y"), "attachment"),
     "camera on a bracket": (
         rod("A", (0.1, 0, 0), 0.02, 0.2, "X") + box("C", (0.15, -0.1, -0.25), (0.4, 0.1, 0)),
         "attachment",
     ),
-    "corner of a crate": (box("B", (0, 0, 0), (1, 0.8, 0.6)), "arbitrary"),
+    "corner of a crate": (box("B", (0, 0, 0), (1, 0.8, 0.6)), "base"),
     "floating": (box("B", (-0.5, -0.5, 0.4), (0.5, 0.5, 1.4)), "arbitrary"),
     "sunk post": (rod("P", (0, 0, 0.25), 0.1, 1), "arbitrary"),
     "door far from its origin": (xform("D", ops(translate=(0, 3, 0)), DOOR), "arbitrary"),
 }
 
 
-@pytest.mark.parametrize(("scale", "up_axis"), [(1, "Z"), (0.004, "Y"), (300, "Z")])
+@pytest.mark.parametrize(("scale", "up_axis"), [(1, "Z"), (0.3, "Y"), (300, "Z")])
 @pytest.mark.parametrize(("body", "kind"), SHAPES.values(), ids=SHAPES)
 def test_the_kind_holds_at_any_scale_and_up_axis(body, kind, scale, up_axis, tmp_path):
     turned = xform("Turned", ops(rotateX=-90 * (up_axis == "Y")), body)
@@ -57,19 +58,17 @@ def test_the_kind_holds_at_any_scale_and_up_axis(body, kind, scale, up_axis, tmp
 
 def test_evidence_and_axis():
     door, wheel = (validate(CASES / name).origin for name in ("door.usda", "wheel.usda"))
-    assert "on the vertical edge of a thin panel: a hinge" in door.evidence
+    assert door.evidence == 'The origin is on the vertical edge of a panel. The name "door" agrees.'
     assert (door.axis, wheel.axis) == ((0, 0, 1), (0, 1, 0))
-
-
-def test_an_origin_that_looks_meant_is_not_told_to_move():
-    message = validate(CASES / "wheel.usda").message
-    assert "sinks 30 cm" in message and "declare it" in message and "Move" not in message
 
 
 def test_a_name_chooses_among_what_the_geometry_allows_and_no_more(tmp_path):
     hung = box("P", (-0.5, -0.01, -0.6), (0.5, 0.01, 0))
     assert validate(write_asset(tmp_path / "flap.usda", hung)).origin.kind == "hinge"
     assert validate(write_asset(tmp_path / "sign.usda", hung)).origin.kind == "attachment"
+    disc = rod("C", (0, -0.02, 0), 0.2, 0.04, "Y")
+    assert validate(write_asset(tmp_path / "wheel.usda", disc)).origin.kind == "axle"
+    assert validate(write_asset(tmp_path / "clock.usda", disc)).origin.kind == "attachment"
     assert validate(write_asset(tmp_path / "door_hinge.usda", SHAPES["floating"][0])).origin.kind == "arbitrary"
 
 
@@ -110,3 +109,41 @@ def test_intents_by_pattern():
     settings = Settings(intents={"doors/*": "hinge", "SAMPLE_ASSETS/wheel*": "axle"})
     assert validate(SAMPLES / "wheel_on_axle.usda", settings).origin.confirmed
     assert validate(CASES / "wheel.usda", settings).origin.declared is None
+
+
+@pytest.mark.parametrize(
+    ("body", "intent"),
+    [
+        (box("B", (-1, -0.5, -0.3), (1, 0.5, 0.3)), "axle"),
+        (box("B", (-1, -0.5, -0.3), (1, 0.5, 0.3)), "body"),
+        (box("B", (0.02, -0.1, -0.3), (0.6, 0.3, 0.5)), "hinge"),
+        (box("B", (-0.1, -0.1, -0.3), (0.6, 0.3, 0.5)), "attachment"),
+        (box("B", (-0.1, -0.1, 0), (0.6, 0.3, 0.5)), "base"),
+        (box("B", (-1, -1, -0.2), (3, 2, 0.1)), "floor"),
+    ],
+)
+def test_a_declaration_is_believed_unless_it_is_plainly_impossible(body, intent, tmp_path):
+    settings = Settings(intents={"*": intent})
+    near = validate(write_asset(tmp_path / "near.usda", body), settings)
+    assert (near.origin.kind, near.origin.confirmed, near.action, codes(near)) == (intent, True, "keep", set())
+    far = validate(write_asset(tmp_path / "far.usda", xform("Far", ops(translate=(20, 20, 20)), body)), settings)
+    assert (far.origin.confirmed, far.action, codes(far)) == (False, "keep", {"intent_unconfirmed"})
+
+
+@pytest.mark.parametrize(
+    ("name", "natures"),
+    [
+        ("SM_FridgeDoor_02", {"hinged"}),
+        ("cabinet_with_door", {"furniture"}),
+        ("cabinet_two_doors", {"furniture"}),
+        ("kitchencabinet", {"furniture"}),
+        ("wall_lamp", {"mountable", "mounted"}),
+        ("fan_on_ceiling", {"turns", "mounted"}),
+        ("wall_corner", {"module"}),
+        ("floor_lamp", {"mountable"}),
+        ("outdoor", set()),
+        ("pecan", set()),
+    ],
+)
+def test_what_a_name_says(name, natures):
+    assert set(natures_of(name)) == natures

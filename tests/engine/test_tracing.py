@@ -70,7 +70,7 @@ def test_a_command_logs_only_when_asked(tmp_path):
 def test_workers_log_through_the_callers_logging(caplog):
     with caplog.at_level(logging.INFO, "asset.pivot.validator"):
         validate_library(CRATE)
-    assert f"{CRATE}: pass, score 0.9" in caplog.messages
+    assert f"{CRATE}: keep, score 0.9" in caplog.messages
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_worst_first_filter_sort_and_search(page, out):
     assert names(page) == ["<!--<script>.usda", AWKWARD, "mug_floating.usda", "chair.usda"]
     page.select_option("#sort", "best")
     assert names(page)[0] == "chair.usda"
-    page.get_by_role("button", name="below threshold 2").click()
+    page.get_by_role("button", name="move 2").click()
     assert names(page) == ["mug_floating.usda", AWKWARD]
     page.fill("#search", "FLOATS 2.2")
     assert names(page) == ["mug_floating.usda"]

@@ -3,6 +3,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 import needs
 from asset.pivot.validator import validate
 from builders import CASES
@@ -24,7 +26,11 @@ def test_it_runs_our_rule_and_applies_our_fix(tmp_path):
     assert validate(path).status == "pass" and issues(path) == []
 
 
-def test_an_origin_that_looks_meant_is_a_warning_that_fix_leaves_alone(tmp_path):
-    path = shutil.copy(CASES / "wheel.usda", tmp_path / "a.usda")
-    assert [issue["severity"] for issue in issues(path, "--fix")] == ["WARNING"]
-    assert validate(path).checks["base"].value_m == 0.3
+@pytest.mark.parametrize(
+    ("name", "severities"), [("wheel.usda", []), ("door.usda", ["WARNING"])], ids=["keep", "review"]
+)
+def test_fix_leaves_alone_what_is_not_to_be_moved(name, severities, tmp_path):
+    source = CASES / ("wheel.usda" if name == "wheel.usda" else "midpoint.usda")
+    path = shutil.copy(source, tmp_path / name)
+    assert [issue["severity"] for issue in issues(path, "--fix")] == severities
+    assert validate(path).bounds_m == validate(source).bounds_m

@@ -137,6 +137,7 @@ def _is_quick(task: Task, path: str) -> bool:
 
 def _prepare(task: Task, settings: Settings, workspace: Workspace) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the coordinator decides what Ctrl+C means
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_die_with_parent, args=[workspace], daemon=True).start()
     workspace.enter_as_worker()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our products are too small to gain from threads

@@ -23,7 +23,7 @@ from .targets import BOTTOM_CORNERS, BOTTOM_EDGES, COMMON_TARGETS, Named
 from .walking import walking_height
 
 _CANDIDATES = 3
-_FAR = 3.0  # largest sides from the asset: nothing is mounted or hinged there, whatever its name
+_FAR = 3.0  # largest sides from the asset: nothing is mounted there, whatever its name
 # Findings that put the size or the stance in doubt, with what a person should check first.
 _DOUBTS = {
     Code.IMPLAUSIBLE_UNITS: "its size is in doubt",
@@ -50,11 +50,9 @@ class Advised(NamedTuple):
 
 def advise(asset: Asset, clues: Clues, classified: Classified, places: Places, findings: Sequence[Finding]) -> Advised:
     origin, match = classified
-    doubt = next(
-        (_DOUBTS[finding.code] for finding in findings if finding.code in _DOUBTS and finding.needs_attention), None
-    )
     if origin.declared:
         return _keep(f"it is declared as {origin.declared}", places)
+    doubt = _doubt(clues, findings)
     if match and match.is_sure:
         if doubt:
             return _review(f"it is {match.place}, but {doubt}", [Named.KEEP], asset, places)
@@ -66,11 +64,14 @@ def advise(asset: Asset, clues: Clues, classified: Classified, places: Places, f
         return _review(reason, _likely(asset, clues, places), asset, places)
     if why := doubt or _why_not_moved(clues):
         return _review(f"{fault}, but {why}", _likely(asset, clues, places), asset, places)
-    candidates = _candidates([_smallest_move(clues, places)], asset, places)
+    return _move(fault, _smallest_move(clues, places), asset, places)
+
+
+def _move(fault: str, best: str, asset: Asset, places: Places) -> Advised:
+    candidates = _candidates([best], asset, places)
     target, point_m, _ = candidates[0]
-    stage_point = _in_stage(point_m, asset.frame)
     why = f"Move the pivot to {_TARGET_WORDS.get(target, target)}, {_way(point_m, asset.frame)}: {fault}."
-    return Advised(Advice(Action.MOVE, target, point_m, why, stage_point), candidates)
+    return Advised(Advice(Action.MOVE, target, point_m, why, _in_stage(point_m, asset.frame)), candidates)
 
 
 def _keep(reason: str, places: Places) -> Advised:
@@ -87,19 +88,28 @@ def _review(reason: str, likely: Sequence[str], asset: Asset, places: Places) ->
     return Advised(Advice(Action.REVIEW, target, point_m, why, _in_stage(point_m, asset.frame)), candidates)
 
 
+def _doubt(clues: Clues, findings: Sequence[Finding]) -> str | None:
+    """What a person should settle before any place for the pivot can be trusted."""
+    for finding in findings:
+        if finding.code in _DOUBTS and finding.needs_attention:
+            return _DOUBTS[finding.code]
+    groups = clues.mechanism.loose_groups
+    if groups > 1 and not clues.form.is_over_centre and not is_a_place(clues):
+        return f"the file holds {groups} separate objects"
+    return None
+
+
 def _why_not_moved(clues: Clues) -> str | None:
     """What speaks against moving an origin that is at no place that means anything."""
-    form, hints, mechanism, _ = clues
+    form, hints, _, _ = clues
     if is_a_place(clues):
         return "this is a scene, and what stands in it would move too"
-    if mechanism.loose_groups > 1:
-        return f"the file holds {mechanism.loose_groups} separate objects"
-    if form.outside_m > _FAR * form.largest:
-        return None
-    if is_a_robot(clues):
+    is_far = form.outside_m > _FAR * form.largest
+    if not is_far and is_a_robot(clues):
         return "it is a robot, which is placed by its root link"
     for nature, miss in _PURPOSES.items():
-        if word := hints.says(nature):
+        # A wheel or a rudder may be modelled in the frame of what it belongs to, however far off that is.
+        if (word := hints.says(nature)) and (not is_far or nature in (Nature.HINGED, Nature.TURNS)):
             return f'its name says "{word}" and the origin {miss}'
     return None
 

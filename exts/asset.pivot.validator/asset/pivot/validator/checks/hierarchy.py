@@ -13,7 +13,8 @@ from ..model.asset_report import Link
 from ..model.findings import Code, Finding
 from ..model.measures import as_point
 from ..model.rig import Node
-from .link_search import MAX_COMPARED, leaders_by_motion, leaders_by_name, named_links, pivoted_run
+from .link_naming import named_links
+from .link_search import MAX_COMPARED, leaders_by_motion, leaders_by_name, pivoted_run
 from .linkage import Linkage, make_linkage
 
 _LEAST_TWIST = 1e-6
@@ -74,7 +75,7 @@ def _faults(node: Node, leader: str | None, linkage: Linkage) -> Iterator[Findin
         effect = f"it swings about a point {length(swing_m)} from its origin"
         message = f"Its xformOpOrder lists rotate before translate, so {effect}. List translate first."
         yield Code.LINK_OP_ORDER.at(path, message)
-    elif distance_m is not None:
+    elif distance_m is not None and not linkage.may_be_on_joint_axis(node):
         fact = f"It turns about a point {length(distance_m)} from where it meets {holder}."
         yield Code.LINK_ORIGIN_OFF_JOINT.at(path, f"{fact} Move its origin to the joint.")
 

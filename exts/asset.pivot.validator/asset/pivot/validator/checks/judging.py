@@ -70,7 +70,7 @@ def _with_score(report: AssetReport, asset: Asset, settings: Settings) -> AssetR
         raise AssetError(f"it reaches past the limit of {limits.MAX_LENGTH_M:g} m from its pivot.")
     result = score(asset.geometry, settings, asset.frame.up_axis)
     places = Places(asset, result.bounds_m)
-    hints = read_hints(None if asset.is_named else os.path.abspath(report.path), asset.root, asset.geometry.paths)
+    hints = read_hints(None if asset.is_named else os.path.abspath(report.path), asset.root, asset.geometry)
     clues = Clues(places.form, hints, find_mechanism(asset.joints, asset.bodies), asset.colliders)
     classified = classify_origin(clues, report.origin.declared)
     origin = classified.origin

@@ -1,43 +1,23 @@
-"""Which prims of an asset without physics joints are links, and which link each should move with."""
+"""Links that transforms or animation give away, and the link that each should move with."""
 
 from __future__ import annotations
 
 import itertools
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby, islice
 
 import numpy as np
 
-from ..core.names import is_under, leaf, nearest, parent
+from ..core.names import is_under
 from ..geometry.assembly import Assembly
 from ..geometry.transforms import Array, apply
-from ..model.link_names import WRIST, LinkName, parse_link_name
+from ..model.link_names import LinkName
 from ..model.rig import Node
 from .linkage import TOUCH, Linkage, make_linkage
 
 MAX_COMPARED = 200  # links compared pair by pair
 _RUNGS_BACK = 8  # how far along a limb a link's parent is sought
 _STAYS_JOINED = 0.3  # of the distance that a joint travels: how far two links' sides of it may drift apart
-
-
-def named_links(nodes: Sequence[Node]) -> dict[str, LinkName]:
-    """The nodes whose names make a limb."""
-    parsed = [(node, name) for node in nodes if (name := parse_link_name(leaf(node.prim)))]
-    roles_with_frames = {name.role for node, name in parsed if not node.is_shape}
-    links: dict[str, LinkName] = {}
-    siblings = set()
-    for node, name in parsed:
-        if holder := nearest(parent(node.prim), links):
-            name = name._replace(side=name.side or links[holder].side)
-            is_own_mesh = node.is_shape and (name.role in roles_with_frames or not name.telling)
-            if is_own_mesh or name.names_same_link(links[holder]):
-                continue
-        if (parent(node.prim), name) not in siblings:  # else it is a further mesh of the same link
-            siblings.add((parent(node.prim), name))
-            links[node.prim] = name
-    limbs = _convincing_limbs(links.values())
-    return {path: name for path, name in links.items() if name.limb in limbs or (limbs and name.limb == "base")}
 
 
 def pivoted_run(nodes: Sequence[Node], geometry: Assembly | None) -> list[str]:
@@ -61,6 +41,11 @@ def leaders_by_name(linkage: Linkage, names: Mapping[str, LinkName]) -> dict[str
         candidates = _links_before(path, earlier, linkage, names)
         if not candidates or any(is_under(path, candidate) for candidate in candidates):
             continue
+        # A thumb does not follow a finger that already has a link of this kind.
+        twins = [other for other in in_order[:MAX_COMPARED] if names[other].order == names[path].order]
+        candidates = [other for other in candidates if not any(is_under(twin, other) for twin in twins)]
+        if not candidates:
+            continue
         # Numbers run on across branches, as with a gripper's two fingers.
         is_branch = names[path].limb == "numbered" and linkage.meeting(path, linkage.nested_in[path]) is not None
         stands_on_fixed_base = names[candidates[0]].limb == "base" and linkage.nodes[candidates[0]].is_shape
@@ -83,20 +68,6 @@ def leaders_by_motion(linkage: Linkage) -> dict[str, str]:
         else:
             leaders[earlier] = later
     return leaders
-
-
-def _convincing_limbs(names: Iterable[LinkName]) -> set[str]:
-    """One telling word is not enough: plumbing has elbows. It takes two, or one among three links."""
-    links_by_limb = defaultdict(set)
-    for name in names:
-        number = name.number if name.role == WRIST else 0
-        links_by_limb[name.limb].add((name.rung, number, name.telling))
-    limbs = set()
-    for limb, links in links_by_limb.items():
-        telling = sum(is_telling for _, _, is_telling in links)
-        if telling >= 2 or (telling == 1 and len(links) >= 3):
-            limbs.add(limb)
-    return limbs
 
 
 def _turns_at_its_parent(linkage: Linkage, path: str) -> bool:

@@ -15,6 +15,9 @@ from ..model.rig import Node
 
 TOUCH = 0.15  # of the smaller link's length: a gap that still counts as contact
 _AT_JOINT = 0.25  # of the link's length
+_AT_MIDDLE = 0.05
+_BESIDE_LINK = 0.6
+_LONG = 1.5  # length over width
 
 
 class Linkage(NamedTuple):
@@ -53,6 +56,22 @@ class Linkage(NamedTuple):
 
     def is_at_joint(self, path: str, distance_m: float) -> bool:
         return distance_m <= _AT_JOINT * self.length_of(path)
+
+    def may_be_on_joint_axis(self, node: Node) -> bool:
+        """A real joint's frame may lie anywhere along its axis, far from where the parts meet.
+
+        So only two places are plainly wrong: the middle of a long link, and nowhere near the link.
+        """
+        low, high = self.boxes[node.prim]
+        length_m = self.length_of(node.prim)
+        is_long = length_m >= _LONG * np.median(high - low)
+        if is_long and np.abs(node.turns_about_m - (low + high) / 2).max() <= _AT_MIDDLE * length_m:
+            return False
+        outside_m = np.linalg.norm(node.turns_about_m - np.clip(node.turns_about_m, low, high))
+        holder = self.nested_in[node.prim]
+        if holder is not None and holder in self.boxes:  # a flange is small beside the wrist that turns it
+            length_m = max(length_m, self.length_of(holder))
+        return bool(outside_m <= _BESIDE_LINK * length_m)
 
 
 def make_linkage(nodes: Sequence[Node], chosen: Iterable[str], geometry: Assembly | None) -> Linkage:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import signal
 import sys
 from argparse import Namespace
 from contextlib import suppress
@@ -43,6 +44,7 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our products are too small to gain from threads
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a cancelled job gets: stop the workers, then tidy
     code = _run_command(build_parser().parse_args())
     with suppress(BrokenPipeError):  # as with `| head`; the verdict stands
         sys.stdout.flush()

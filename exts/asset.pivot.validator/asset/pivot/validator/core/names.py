@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
@@ -19,6 +19,13 @@ def leaf(prim: str) -> str:
 
 def parent(prim: str) -> str:
     return prim.rpartition("/")[0]
+
+
+def ancestors(prim: str) -> Iterator[str]:
+    """The prim itself first."""
+    while prim:
+        yield prim
+        prim = parent(prim)
 
 
 def is_under(prim: str, other: str) -> bool:

@@ -66,15 +66,22 @@ def might_name_link(name: str) -> bool:
     return _HINT.search(name.lower()) is not None
 
 
+def side_named(name: str) -> frozenset[str]:
+    """Which of several like limbs a name speaks of: `FL_hip`, `leftfinger`."""
+    found = words(name)
+    glued = {side for side in ("left", "right") if any(word.startswith(side) for word in found)}
+    return frozenset({_SIDES.get(word, word) for word in found} & _QUALIFIERS | glued)
+
+
 def parse_link_name(name: str) -> LinkName | None:
     found = words(name)
     if _FITTINGS.intersection(found):
         return None
-    side = {_SIDES.get(word, word) for word in found} & _QUALIFIERS
+    side = side_named(name)
     numbers = [int(word) for word in found if word.isdigit()]
     for word in [a + b for a, b in pairwise(found)] + found:
         if glued := _GLUED.match(word):
-            side |= {_SIDES.get(glued[1], glued[1])} if glued[1] else set()
+            side |= side_named(glued[1] or "")
             limb, rung = _RUNGS[glued[2]]
             return LinkName(limb, rung, frozenset(side), numbers[0] if numbers else 0, glued[2] not in _EVERYDAY)
     if numbered := _NUMBERED.search(" ".join(found)):

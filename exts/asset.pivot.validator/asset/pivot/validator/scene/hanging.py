@@ -79,5 +79,5 @@ def _origin(number: int, scene: Scene, settings: Settings) -> Origin:
     assembly = shape if isinstance(shape, Assembly) else Assembly.of([shape], np.eye(4), [""])
     own = assembly.transformed(source.root_matrix @ source.to_m if source else scene.to_m)
     declared = source and (source.declared or settings.intent_for(source.path))
-    hints = read_hints(source and source.path, scene.objects.paths[number], ())
+    hints = read_hints(source and source.path, scene.objects.paths[number])
     return classify_origin(Clues(Form(own, as_bounds(own.box)), hints), declared).origin

@@ -33,7 +33,6 @@ _TESTS: dict[OriginKind, Callable[[Clues], Match | None]] = {
 _KIND_OF_NATURE = {
     Nature.HINGED: OriginKind.HINGE,
     Nature.MOUNTED: OriginKind.ATTACHMENT,
-    Nature.MOUNTABLE: OriginKind.ATTACHMENT,
     Nature.TURNS: OriginKind.AXLE,
 }
 # How far outside the box, in its largest sides, an origin plainly cannot be what it is declared to be.
@@ -77,10 +76,13 @@ def classify_origin(clues: Clues, declared: Intent | None = None) -> Classified:
 def _best_match(clues: Clues, declared: Intent | None) -> Match | None:
     """The first that is sure, else the first in doubt. A declaration or a name only changes the order of trial."""
     form = clues.form
+
     if declared is None and form.is_on_ground and form.is_over_centre:
         return match_base(clues)  # most assets, at no cost
     preferred = [OriginKind(declared)] if declared and declared != Intent.KEEP else []
     preferred += [kind for nature, kind in _KIND_OF_NATURE.items() if clues.hints.suggests(nature)]
+    if not (clues.hints.named or clues.hints.hinted):  # the edge of a panel says more than the edge of a box
+        preferred += [OriginKind.FLOOR, OriginKind.HINGE]
     in_doubt = None
     for kind in dict.fromkeys([*preferred, *_TESTS]):
         match = _TESTS[kind](clues)

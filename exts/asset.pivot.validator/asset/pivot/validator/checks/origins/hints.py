@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from ...core.enums import Word
 from ...core.names import leaf, parent, words
+from ...geometry.assembly import Assembly
 
 
 class Nature(Word):
@@ -68,7 +69,7 @@ class Hints(NamedTuple):
     """Natures, each with the word that suggests it."""
 
     named: Mapping[Nature, str] = {}  # by the asset's own name
-    hinted: Mapping[Nature, str] = {}  # by its folder or its parts; these only ever agree with the geometry
+    hinted: Mapping[Nature, str] = {}  # by its folder or its largest part; these only ever agree with the geometry
     words: frozenset[str] = frozenset()  # of its own name
 
     def says(self, *natures: Nature) -> str | None:
@@ -86,7 +87,7 @@ class Hints(NamedTuple):
         return bool(self.named) and self.named.keys() <= {Nature.PROP, Nature.FURNITURE}
 
 
-def read_hints(file: str | None, root_prim: str, part_prims: Sequence[str]) -> Hints:
+def read_hints(file: str | None, root_prim: str, geometry: Assembly | None = None) -> Hints:
     """`file` is None for a prim in a scene, which the scene's name says nothing about."""
     folder = os.path.basename(os.path.dirname(file)) if file else ""
     stem = os.path.splitext(os.path.basename(file))[0] if file else ""
@@ -94,8 +95,9 @@ def read_hints(file: str | None, root_prim: str, part_prims: Sequence[str]) -> H
         stem = folder  # chair/model.usd
     named = natures_of(stem) or natures_of(leaf(root_prim))
     hinted = dict(natures_of(folder))
-    for path in part_prims if len(part_prims) <= _FEW_PARTS else ():
-        hinted.update(natures_of(leaf(parent(path))) | natures_of(leaf(path)))
+    if geometry and len(geometry) <= _FEW_PARTS:
+        largest = geometry.paths[int(geometry.loose_boxes[:, 1].sum(axis=1).argmax())]
+        hinted.update(natures_of(leaf(parent(largest))) | natures_of(leaf(largest)))
     return Hints(named, hinted, frozenset(words(stem or leaf(root_prim))))
 
 
@@ -103,7 +105,7 @@ def read_hints(file: str | None, root_prim: str, part_prims: Sequence[str]) -> H
 def natures_of(name: str) -> dict[Nature, str]:
     """The last known word says what a thing is: a `fridge_door` is a door, and a `cabinet_with_door` a cabinet.
 
-    Words for mounting count wherever they stand, as in `wall_lamp` and `lamp_ceiling`.
+    Words for mounting count wherever they stand, as in `wall_lamp`, `lamp_ceiling` and `fan_on_ceiling`.
     """
     found = words(name.replace("base_link", "baselink"))
     spoken = list(itertools.takewhile(lambda word: word not in _CONNECTORS, found))
@@ -113,8 +115,9 @@ def natures_of(name: str) -> dict[Nature, str]:
     things = [word for word in known if word not in ("wall", "floor") and _NATURES[word] != Nature.MOUNTED]
     head = (things or known or [""])[-1]
     natures = {_NATURES[head]: head} if head else {}
-    for word in known:
-        is_on_a_wall = word == "wall" and _NATURES[head] not in (Nature.MODULE, Nature.HINGED)
+    where = [word for before, word in itertools.pairwise(found) if before in ("on", "for") and word in _NATURES]
+    for word in known + where:
+        is_on_a_wall = word == "wall" and _NATURES.get(head) not in (Nature.MODULE, Nature.HINGED)
         if is_on_a_wall or _NATURES[word] == Nature.MOUNTED:
             natures[Nature.MOUNTED] = word
     return natures

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...geometry.assembly import Assembly
 from ...geometry.transforms import AXES, Array, box_of, unit
 from ...model.asset_report import OriginKind
 from .clues import Clues
@@ -20,13 +21,12 @@ _FLAT_DISC = 0.5
 _OFF_HUB = 0.2  # of the diameter: how far along the shaft, beyond the part, the origin may lie
 _BESIDE_HUB = 0.04  # of the diameter: how far from the true shaft line
 _LEVEL = 0.5  # the upward share of a shaft that still counts as horizontal
-_BLADES_FILL = 0.45  # blades leave gaps: at most this share of the directions has anything near the rim
+_BLADES_FILL = 0.38  # of the disc that they sweep; a triangular plate fills 0.41
 _SLENDER = 0.3  # width over length
 _NAMED_SLENDER = 0.45
 _HUB = 0.3  # of the radius
-_OUTER = 0.6
+
 _TWIST = 0.3  # a propeller's blades are pitched opposite ways; a plank's ends are not
-_SECTORS = 36
 
 
 class _Shaft(NamedTuple):
@@ -35,6 +35,7 @@ class _Shaft(NamedTuple):
     thickness: float  # over the diameter
     beyond: float  # how far the origin lies past the part along the shaft, over the diameter
     points: Array  # (n, 3): across, across, along
+    geometry: Assembly
 
 
 def match_axle(clues: Clues) -> Match | None:
@@ -56,11 +57,11 @@ def _shafts(form: Form, is_named: bool) -> Iterator[_Shaft]:
     """Lines through the origin that the shape may turn about, the likeliest first."""
     axes = [axis for axis in np.argsort(form.sides).tolist() if _may_turn_about(form, axis, is_named)]
     for axis in axes:
-        yield _shaft(form.points, np.roll(AXES, 2 - axis, axis=0))
+        yield _shaft(form.geometry, form.points, np.roll(AXES, 2 - axis, axis=0))
     if form.is_midway(0, 0.25) and form.is_midway(1, 0.25) and form.is_midway(2, 0.25):
         thinnest, *others = form.principal_axes
         if np.abs(thinnest).max() < 0.99:  # askew, as a cambered wheel is
-            yield _shaft(form.points, np.array([*others, thinnest]))
+            yield _shaft(form.geometry, form.points, np.array([*others, thinnest]))
 
 
 def _may_turn_about(form: Form, axis: int, is_named: bool) -> bool:
@@ -70,7 +71,7 @@ def _may_turn_about(form: Form, axis: int, is_named: bool) -> bool:
     return is_named or form.sides[axis] <= _DISC * max(form.sides[other] for other in across)
 
 
-def _shaft(points: Array, frame: Array) -> _Shaft:
+def _shaft(geometry: Assembly, points: Array, frame: Array) -> _Shaft:
     """The last row of the frame is the shaft."""
     local = points @ frame.T
     diameter_m = 2 * math.sqrt((local[:, 0] ** 2 + local[:, 1] ** 2).max()) or 1.0
@@ -80,7 +81,7 @@ def _shaft(points: Array, frame: Array) -> _Shaft:
     middle_m = box_of(local)[:, :2].mean(axis=0)
     if folds is None and np.linalg.norm(middle_m) <= _BESIDE_HUB * diameter_m:
         folds = folds_about_origin(local[:, :2] - middle_m)
-    return _Shaft(frame[2], folds, (end_m - start_m) / diameter_m, beyond_m / diameter_m, local)
+    return _Shaft(frame[2], folds, (end_m - start_m) / diameter_m, beyond_m / diameter_m, local, geometry)
 
 
 def _judge(shaft: _Shaft, hints: Hints, word: str | None) -> Match | None:
@@ -103,8 +104,8 @@ def _judge(shaft: _Shaft, hints: Hints, word: str | None) -> Match | None:
         is_in_doubt = shaft.thickness <= _FLAT_DISC and not hints.named and shaft.beyond == 0
         return match("on the axis of a disc that lies flat", False) if is_in_doubt else None
     # "Prop" is any object to a game artist, so it counts only beside blades.
-    has_blades = shaft.thickness <= _DISC and _has_blades(shaft, is_named=bool(word) or "prop" in hints.words)
-    if has_blades and (word or not hints.named):
+    may_have_blades = shaft.thickness <= _DISC and (word or not hints.named)
+    if may_have_blades and _has_blades(shaft, is_named=bool(word) or "prop" in hints.words):
         return match(f"on the shaft line of {shaft.folds} blades", True)
     is_a_plank_too = shaft.folds == 2
     return match("on the line that its outline repeats about", not is_a_plank_too) if word else None
@@ -113,13 +114,13 @@ def _judge(shaft: _Shaft, hints: Hints, word: str | None) -> Match | None:
 def _has_blades(shaft: _Shaft, is_named: bool) -> bool:
     if shaft.folds == 2:
         return _has_two_blades(shaft, is_named)
-    if shaft.folds == 4 and not is_named:
-        return False  # as are the corners of any square plate
-    across = shaft.points[:, :2]
-    radii = np.hypot(*across.T)
-    tips = across[radii >= _OUTER * radii.max()]
-    sectors = (np.arctan2(tips[:, 1], tips[:, 0]) / (2 * np.pi) * _SECTORS).astype(int)
-    return len(np.unique(sectors)) <= _BLADES_FILL * _SECTORS and shaft.thickness <= _SLENDER
+    if shaft.thickness > _SLENDER:
+        return False
+    surface = shaft.geometry.surface(0.0)
+    corners = surface.points[surface.triangles]
+    areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) @ shaft.axis / 2
+    disc = np.pi * (shaft.points[:, :2] ** 2).sum(axis=1).max()
+    return bool(max(areas[areas > 0].sum(), -areas[areas < 0].sum()) <= _BLADES_FILL * disc)
 
 
 def _has_two_blades(shaft: _Shaft, is_named: bool) -> bool:
@@ -149,6 +150,6 @@ def _match_main_part(form: Form, hints: Hints, word: str | None) -> Match | None
         axis = int(sides.argmin())
         across = other_axes(axis)
         if sides[across].min() >= 0.7 * max(form.sides[other] for other in across):
-            match = _judge(_shaft(part.sample(1024), np.roll(AXES, 2 - axis, axis=0)), hints, word)
+            match = _judge(_shaft(part, part.sample(1024), np.roll(AXES, 2 - axis, axis=0)), hints, word)
             return match if match and (word or abs(AXES[axis, 2]) < _LEVEL) else None
     return None

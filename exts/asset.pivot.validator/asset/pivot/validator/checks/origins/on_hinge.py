@@ -15,6 +15,7 @@ from .form import NEAR, ON, Form, Match, View, other_axes
 from .hints import Nature
 
 _PANEL_THINNESS = 0.25  # thickness over width
+_WITH_HANDLES = 0.6
 _BESIDE = 0.10  # of the width: how far a named leaf's hinge line may be from its edge
 _FILLS_CORNERS = 0.68  # an ellipse reaches 0.71; an L or a T has a thin box too, and reaches less
 _ON_JOINT_AXIS = 0.01  # of the largest side
@@ -33,9 +34,9 @@ def match_hinge(clues: Clues) -> Match | None:
     for view in form.views():
         if (axis := _panel_edge(view, form.slack, is_named=bool(word))) is not None:
             place = f"on the {_direction(axis)} edge of a panel"
-            return Match(OriginKind.HINGE, place, axis, word, is_sure=bool(word) or not hints.only_stands)
+            return Match(OriginKind.HINGE, place, axis, word, is_sure=bool(word) or not hints.named)
     if word and (axis := _thick_edge(form)) is not None:
-        return Match(OriginKind.HINGE, f"on its {_direction(axis)} edge", axis, word)
+        return Match(OriginKind.HINGE, f"on its {_direction(axis)} edge", axis, word, bool(hints.says(Nature.HINGED)))
     return None
 
 
@@ -66,7 +67,10 @@ def _panel_edge(view: View, slack_m: float, is_named: bool) -> Array | None:
     """The direction of the panel's edge that the origin is on, if it is a panel."""
     sides = view.sides
     thin, narrow, long = np.argsort(sides)
-    if sides[narrow] <= slack_m or sides[thin] > _PANEL_THINNESS * sides[narrow]:
+    if sides[narrow] <= slack_m or sides[thin] > _WITH_HANDLES * sides[narrow]:
+        return None
+    is_on_rim = np.abs(view.points[:, long, None] - view.box[:, long]).min(axis=1) <= NEAR * sides[long]
+    if not is_on_rim.any() or np.ptp(view.points[is_on_rim, thin]) > _PANEL_THINNESS * sides[narrow]:
         return None
     margins = (_BESIDE if is_named else 1.5 * ON) * sides + slack_m
     margins[thin] = max(sides[thin], margins[narrow]) if is_named else max(sides[thin] / 2, ON * sides[narrow])

@@ -79,7 +79,8 @@ def _match_below_on_wall(form: Form, hints: Hints) -> Match | None:
     word = hints.suggests(Nature.MOUNTED, Nature.MOUNTABLE)
     for back, along in ((0, 1), (1, 0)):
         is_in_back_plane = np.abs(form.box[:, back]).min() <= ON * form.sides[back] + form.slack
-        is_lined_up = form.is_midway(along) or np.abs(form.box[:, along]).min() <= ON * form.sides[along]
+        is_at_an_end = np.abs(form.box[:, along]).min() <= ON * form.sides[along]
+        is_lined_up = form.is_midway(along) or (is_at_an_end and (word or hints.suggests(Nature.FURNITURE)))
         if is_lined_up and (is_in_back_plane or (word and form.low[2] > _MOUNTING_HEIGHT_M)):
             place = "on the floor below it, as for a thing on a wall"
             return Match(OriginKind.ATTACHMENT, place, word=word, is_sure=False)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 from pxr import Gf, Usd, UsdGeom
 
-from ...core.names import leaf, nearest, parent
+from ...core.names import ancestors, leaf, nearest, parent
 from ...geometry.transforms import AXES, Array, apply, unit
 from ...model.findings import Code
 from ...model.link_names import might_name_link
@@ -18,6 +19,7 @@ from .survey import Checkpoint, Survey
 from .xforms import Xforms
 
 _MOTION_SAMPLES = 9
+_FRAME_DEPTH = 3  # how far above a mesh its link's Xform may be
 _CONTAINER_TYPES = ("Xform", "Scope", "", "GeomSubset")
 _Op = UsdGeom.XformOp
 _SINGLE_AXIS = {_Op.TypeRotateX: 0, _Op.TypeRotateY: 1, _Op.TypeRotateZ: 2}
@@ -94,10 +96,13 @@ def read_nodes(root: Usd.Prim, survey: Survey, to_asset_m: Array, checkpoint: Ch
     """Prims that a name, an animation or a run of nested transforms marks as possible links, in stage order."""
     has_keys = any(layer.ListAllTimeSamples() for layer in root.GetStage().GetUsedLayers())
     nested = _nested_runs(str(prim.GetPath()) for prim in survey.by_type.get("Xform", ()))
+    named = [path for path in survey.prims if might_name_link(leaf(path))]
+    # A mesh named "thigh" is moved by an Xform above it, whatever that is called.
+    marked = {above for path in named for above in islice(ancestors(path), _FRAME_DEPTH + 1)} | nested
     nodes = []
     for path, prim in survey.prims.items():
         checkpoint()
-        is_marked = path in nested or might_name_link(leaf(path))
+        is_marked = path in marked
         if not (is_marked or has_keys) or prim == root:
             continue
         type_name = prim.GetTypeName()
