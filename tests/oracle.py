@@ -101,3 +101,21 @@ def _own_points(prim, time):
     half, end = np.array([0, 0, get("height") / 2]), (_BALL if kind == "Capsule" else _RING) * get("radius")
     points = np.vstack([end - half, end * (kind != "Cone") + half])
     return np.roll(points, "ZXY".index(get("axis")), axis=1)
+
+
+def placed_points(path):
+    """After a spawn and a reset at the origin, by really referencing the file and rewriting the poses."""
+    stage = Usd.Stage.CreateInMemory()
+    UsdGeom.SetStageUpAxis(stage, "Z")
+    UsdGeom.SetStageMetersPerUnit(stage, 1)
+    root = stage.DefinePrim("/Spawned")
+    root.GetReferences().AddReference(str(path))
+    root.SetTypeName(root.GetTypeName() or "Xform")
+    scale = root.GetAttribute("xformOp:scale").Get() or (1, 1, 1)
+    UsdGeom.Xformable(root).ClearXformOpOrder()
+    UsdGeom.Xformable(root).AddScaleOp(opSuffix="spawn").Set(Gf.Vec3f(*scale))
+    points = all_points(stage, root="/Spawned")
+    bodies = [prim for prim in stage.Traverse() if "PhysicsRigidBodyAPI" in prim.GetAppliedSchemas()]
+    if not bodies:
+        return points
+    return moved(points, UsdGeom.XformCache().GetLocalToWorldTransform(bodies[0]).RemoveScaleShear().GetInverse())

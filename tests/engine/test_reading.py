@@ -126,7 +126,7 @@ def test_payloads_are_loaded_without_touching_a_stage_that_left_them_out(tmp_pat
         ("crate", set()),
         ("stray_vertex", set()),
         ("no_default_prim", {"no_default_prim"}),
-        ("no_stage_metadata", {"units_unauthored", "up_axis_unauthored"}),
+        ("no_stage_metadata", {"units_unauthored", "up_axis_unauthored", "needs_conversion"}),
         ("stale_extent", {"stale_extent"}),
         ("stale_extents_hint", {"stale_extent"}),
         ("pivot_op_moves_nothing", {"pivot_op"}),
@@ -140,12 +140,9 @@ def test_findings(name, expected):
 
 
 def test_a_root_transform_says_what_a_spawner_would_get(tmp_path):
-    assert (
-        "Without it the asset does not pass, with a score of 0.20"
-        in validate(CASES / "root_lifts_centred_mesh.usda").findings[0].message
-    )
-    scaled = validate(write_asset(tmp_path / "a.usda", ops(scale=(0.01,) * 3), box()))
-    assert "still passes, with a score of 0.90, and measures 1 x 1 x 1 m, not 0.01 x" in scaled.findings[0].message
+    assert "moves it 50 cm along -Z" in validate(CASES / "root_lifts_centred_mesh.usda").findings[0].message
+    [kept] = validate(write_asset(tmp_path / "a.usda", ops(scale=(0.01,) * 3), box())).findings
+    assert (kept.code, kept.severity) == ("root_transform", "info")
 
 
 @pytest.mark.parametrize("side", [1800, 0.0009])

@@ -27,6 +27,9 @@ _FAR = 3.0  # largest sides from the asset: nothing is mounted there, whatever i
 # Findings that put the size or the stance in doubt, with what a person should check first.
 _DOUBTS = {
     Code.IMPLAUSIBLE_UNITS: "its size is in doubt",
+    Code.NOT_UPRIGHT: "it does not stand upright",
+    Code.EMBEDDED_GROUND: "a ground plane decides its box",
+    Code.STRAY_PART: "it has a stray piece",
 }
 _PURPOSES = {
     Nature.HINGED: "is on none of its edges",

@@ -22,7 +22,9 @@ from .origins.classify import classify_origin
 from .origins.clues import Clues
 from .origins.hints import read_hints
 from .places import Places
-from .sanity import SANITY_CHECKS, Measured
+from .readiness.catalogue import READINESS_CHECKS
+from .readiness.measured import Measured
+from .readiness.placing import find_placing, spawn_of
 from .score import score
 from .targets import Named, Target
 
@@ -52,6 +54,7 @@ def judge(asset: Asset, path: str, settings: Settings, more_findings: Sequence[F
             score=None,
             checks={},
             advice=None,
+            spawn=None,
         )
     return replace(report, findings=ranked(report.findings)) if report.findings else report
 
@@ -74,8 +77,8 @@ def _with_score(report: AssetReport, asset: Asset, settings: Settings) -> AssetR
     clues = Clues(places.form, hints, find_mechanism(asset.joints, asset.bodies), asset.colliders)
     classified = classify_origin(clues, report.origin.declared)
     origin = classified.origin
-    measured = Measured(asset, result, clues, origin, settings)
-    findings = [finding for check in SANITY_CHECKS for finding in check(measured)]
+    measured = Measured(asset, clues, origin, find_placing(asset, clues.mechanism))
+    findings = [finding for check in READINESS_CHECKS for finding in check(measured)]
     advice, candidates = advise(asset, clues, classified, places, findings)
     return replace(
         report,
@@ -87,6 +90,7 @@ def _with_score(report: AssetReport, asset: Asset, settings: Settings) -> AssetR
         checks=_explained(result.checks, advice),
         origin=origin._replace(axis=origin.axis and places.to_world(origin.axis), candidates=candidates),
         advice=advice,
+        spawn=spawn_of(asset, measured.placing, result.bounds_m),
         findings=(*report.findings, *findings),
     )
 

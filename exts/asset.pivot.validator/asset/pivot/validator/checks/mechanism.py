@@ -18,6 +18,11 @@ class Mechanism(NamedTuple):
     loose_groups: int = 0  # of bodies that have nothing to do with each other
 
     @property
+    def reset_body(self) -> Body | None:
+        """The body that a reset places: the only one, or the root link, unless that is fixed to the world."""
+        return self.root if self.loose_groups == 1 and not self.is_anchored else None
+
+    @property
     def moving_joints(self) -> list[Joint]:
         """Fixed joints move nothing."""
         return [joint for joint in self.joints if joint.kind != JointKind.FIXED]

@@ -80,6 +80,9 @@ def build_parser() -> argparse.ArgumentParser:
     for format_ in FORMATS:
         validate.add_argument(f"--{format_.flag}", metavar="FILE", help=f"also write {format_.title}")
     fix.add_argument("--to", metavar="TARGET", help=f"{TARGET_HELP} (default: base; in a folder, suggested)")
+    fix.add_argument("--normalize", action="store_true", help="write it Z up, in metres, with a plain default prim")
+    fix.add_argument("--turn", action="append", metavar="x90", help="first turn it about an axis, Z being up: x90,z-45")
+    fix.add_argument("--scale", type=float, metavar="FACTOR", help="first scale it; mass and density stay")
     fix.add_argument("--dry-run", action="store_true", help="print the offset, and write nothing")
     fix.add_argument("--all", action="store_true", help="in a folder, move everything that is not declared")
     return parser

@@ -123,6 +123,8 @@ def _print_asset(asset: AssetReport, settings: Settings, stream: TextIO) -> None
         row("fix", command)
     if command := declare_command(asset):
         row("declare", command)
+    if asset.spawn:
+        row("spawn", asset.spawn.sentence)
     for finding in asset.findings:
         row(finding.severity, f"{finding.prim}: {finding.message}" if finding.prim else finding.message)
     if asset.score is not None:

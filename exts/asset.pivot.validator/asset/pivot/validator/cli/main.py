@@ -22,8 +22,9 @@ from ..core.settings import Settings
 from ..core.version import NAME, VERSION
 from ..model.asset_report import Status
 from ..model.audit_report import AuditStatus
-from ..model.fix_result import FixRequest, FixStatus
+from ..model.fix_result import FixRequest, FixStatus, Moves
 from ..model.library_report import LibraryReport
+from ..model.reshape import Reshape
 from ..report.formats import FORMATS
 from ..report.json_file import Report, to_json
 from ..workflows.library import run_library
@@ -93,11 +94,13 @@ def _fix(arguments: Namespace, settings: Settings) -> Exit:
         raise SettingsError("Give --out, --dry-run or --in-place.")
     is_folder = os.path.isdir(arguments.asset)
     target = default_target(is_folder and not arguments.all) if arguments.to is None else parse_target(arguments.to)
-    request = FixRequest(settings, target, arguments.prim)
+    reshape = Reshape.parse(arguments.normalize, arguments.turn and ",".join(arguments.turn), arguments.scale)
+    request = FixRequest(settings, target, arguments.prim, reshape)
     if is_folder:
         from ..workflows.folder_fix import FolderRequest, run_folder_fix
 
-        folder_request = FolderRequest(request, arguments.out, arguments.in_place, arguments.dry_run, arguments.all)
+        request = request._replace(moves=Moves.UNLESS_DECLARED if arguments.all else Moves.AS_ADVISED)
+        folder_request = FolderRequest(request, arguments.out, arguments.in_place, arguments.dry_run)
         executor = choose_executor(settings, may_fork=True)
         results = run_folder_fix(arguments.asset, folder_request, executor, ProgressBar())
     else:

@@ -34,6 +34,17 @@ def rotation(axis: ArrayLike, degrees: float, about: ArrayLike = (0, 0, 0)) -> A
     return matrix
 
 
+def nearest_rotation(linear: Array) -> Array:
+    """(..., 3, 3) matrices without their scale and shear. A mirror is taken for a negative scale on every axis."""
+    left, _, right = np.linalg.svd(linear)
+    turn = left @ right
+    return turn * np.sign(np.linalg.det(turn))[..., None, None]
+
+
+def turn_deg(turn: Array) -> float:
+    return math.degrees(math.acos(np.clip((np.trace(turn) - 1) / 2, -1, 1)))
+
+
 def to_metres_z_up(up_axis: str, meters_per_unit: float) -> Array:
     """From a stage's frame to the frame of every result."""
     matrix = np.eye(4)

@@ -36,6 +36,7 @@ class Asset(NamedTuple):
     geometry: Assembly | None
     colliders: Assembly | None
     root_transform_m: Array | None  # of a default prim, unless it is the identity
+    root_scale: Point  # its xformOp:scale, along the stage's axes: all of that transform which a spawn keeps
     pivot_op_m: Point | None  # where the artist's pivot op lies
     bodies: list[Body]
     joints: list[Joint]

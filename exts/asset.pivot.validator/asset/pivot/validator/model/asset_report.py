@@ -128,6 +128,18 @@ class Advice(NamedTuple):
     point_stage: Point  # the same move, along the stage's own axes and in its units
 
 
+class Spawn(NamedTuple):
+    """Place this body at this height, and the asset's lowest point touches the ground."""
+
+    body: str
+    height_m: float
+
+    @property
+    def sentence(self) -> str:
+        height_m = round(self.height_m, 4) + 0.0
+        return f"With init_state.pos = (0, 0, {height_m:g}), which places {self.body}, it touches the ground."
+
+
 class Origin(NamedTuple):
     """What the origin sits on."""
 
@@ -182,6 +194,7 @@ class AssetReport:
     thumbnail: str | None = None
     scratch_stage: str | None = None
     advice: Advice | None = None  # None without a score
+    spawn: Spawn | None = None
     traceback: str | None = None  # where the fault was ours
 
     @classmethod

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..core.enums import Word
 from ..core.paths import with_paths_like
 from ..core.settings import Settings
-from .findings import Code, Severity
+from .findings import Code, Finding, Severity
 from .library_report import Tool, document_header
 from .measures import Bounds
 from .plain import plain_fields
@@ -44,6 +44,10 @@ class SceneFinding(NamedTuple):
     distance_m: float | None = None
     blame: Blame | None = None
     asset: str | None = None
+
+    @classmethod
+    def of(cls, finding: Finding, other: str | None = None) -> SceneFinding:
+        return cls(finding.code, finding.severity, finding.prim, finding.message, other)
 
 
 class SceneObject(NamedTuple):

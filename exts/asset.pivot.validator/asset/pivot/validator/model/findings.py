@@ -67,11 +67,26 @@ class Code(Word):
     UNMEASURED_GEOMETRY = "unmeasured_geometry", "warning", "A volume or the like has no points to measure."
 
     # Placing the asset
-    IMPLAUSIBLE_UNITS = "implausible_units", "warning", "The asset is over 1,000 m or under 3 mm across."
+    NEEDS_CONVERSION = "needs_conversion", "warning", "The file is not Z up in metres, and a spawn converts neither."
+    BODY_FRAME = "body_frame", "warning", "The body that a reset places is off the pivot, or turned."
+    NOT_UPRIGHT = "not_upright", "warning", "It is meant to stand, but leans or balances on an edge or a rim."
+    STRAY_PART = "stray_part", "warning", "A small detached piece decides the box, or lies far from its link."
+    EMBEDDED_GROUND = "embedded_ground", "warning", "A ground plane inside a prop or a robot decides the score."
+    COLLIDER_MISMATCH = (
+        "collider_mismatch",
+        "warning",
+        "A body's colliders are turned or shifted against what is drawn.",
+    )
+    CENTER_OF_MASS = "center_of_mass", "warning", "An authored centre of mass lies outside its body."
+    IMPLAUSIBLE_UNITS = (
+        "implausible_units",
+        "warning",
+        "The size cannot be right for such a thing, or its colliders are in other units.",
+    )
     ROOT_TRANSFORM = (
         "root_transform",
         "warning",
-        "The default prim has a transform. It is `info` if verdict and size are the same without it.",
+        "A spawn replaces the default prim's transform. It is `info` for a scale op, which a spawn keeps.",
     )
     COLLIDER_BOTTOM = (
         "collider_bottom",
@@ -112,9 +127,11 @@ class Code(Word):
     ZONE_OVERLAP = "zone_overlap", "warning", "Audit: two zones share floor."
     TOO_LARGE = "too_large", "warning", "Audit: one object covers over 30% of the usable floor."
 
-    def at(self, prim: object | None, message: str, severity: Severity | None = None) -> Finding:
+    def at(
+        self, prim: object | None, message: str, severity: Severity | None = None, mend: str | None = None
+    ) -> Finding:
         """A finding of this kind about a prim, given as a path, or about the whole file."""
-        return Finding(self, severity or self.severity, None if prim is None else str(prim), message)
+        return Finding(self, severity or self.severity, None if prim is None else str(prim), message, mend)
 
 
 class Finding(NamedTuple):
@@ -122,6 +139,7 @@ class Finding(NamedTuple):
     severity: Severity
     prim: str | None
     message: str
+    mend: str | None = None  # the flags of a fix that would mend it
 
     @property
     def needs_attention(self) -> bool:

@@ -9,14 +9,35 @@ from typing import NamedTuple
 from ..core.enums import Word
 from ..core.phrases import point
 from ..core.settings import Settings
-from .asset_report import AssetReport
+from .asset_report import Action, AssetReport
 from .measures import Point
+from .reshape import Reshape
+
+
+class Moves(Word):
+    """When a fix moves the pivot to its target. Otherwise it only reshapes."""
+
+    ALWAYS = "always"
+    AS_ADVISED = "as_advised"
+    UNLESS_DECLARED = "unless_declared"
+
+    def includes(self, report: AssetReport) -> bool:
+        if self == Moves.AS_ADVISED:
+            return report.action == Action.MOVE
+        return self == Moves.ALWAYS or not report.origin.declared
 
 
 class FixRequest(NamedTuple):
     settings: Settings
     target: str | Point
     prim: str | None = None
+    reshape: Reshape = Reshape()
+    moves: Moves = Moves.ALWAYS
+
+    @property
+    def rewrites(self) -> bool:
+        """Whether there is work to do even where the pivot stays."""
+        return self.reshape.is_wanted or bool(self.settings.up_axis or self.settings.meters_per_unit)
 
 
 class FixStatus(Word):
@@ -35,6 +56,7 @@ class FixResult:
     after: AssetReport | None = None
     notes: tuple[str, ...] = ()  # or why it was left alone or refused
     is_mended: bool = False  # an earlier fix had gone stale
+    reshape: Reshape = field(default_factory=Reshape)  # what was done before the move; `offset_m` follows it
     written: str | None = None
     backup: str | None = None
     undo: Callable[[], None] | None = field(default=None, repr=False)  # for an open stage
@@ -46,23 +68,36 @@ class FixResult:
         if self.status == FixStatus.LEFT_ALONE:
             return f"Left alone. {' '.join(self.notes)}"
         if self.status == FixStatus.UNCHANGED:
-            return "The pivot is already there."
+            return " ".join(["The pivot is already there.", *self.remaining])
         assert self.after
         is_done = self.status == FixStatus.FIXED
         sentences = []
         if self.is_mended:
             sentences.append(f"{'Mended' if is_done else 'Would mend'} an earlier fix that had gone stale.")
+        if self.reshape.is_wanted:
+            sentences.append(f"It {'is' if is_done else 'would be'} {self.reshape.phrase}.")
         if any(self.offset_m):
             subject = f"the geometry of {self.before.prim}" if self.before.prim else "the geometry"
             sentences.append(
                 f"{'Moved' if is_done else 'Would move'} {subject} by {point(self.offset_m)} relative to the pivot."
             )
-        elif not self.is_mended:
+        elif not (self.is_mended or self.reshape.is_wanted):
             sentences.append(
-                f"The geometry stays; only frames or extents {'were' if is_done else 'would be'} corrected."
+                f"The geometry stays; only frames, units or extents {'were' if is_done else 'would be'} corrected."
             )
         sentences.append(f"Score {self.before.score:.2f} -> {self.after.score:.2f}.")
-        return " ".join([*sentences, *self.notes])
+        return " ".join([*sentences, *self.notes, *self.remaining])
+
+    @property
+    def remaining(self) -> list[str]:
+        """What is still wrong with the result: a sentence for each kind of fault."""
+        if self.after is None:
+            return []
+        faults = {finding.code: finding for finding in reversed(self.after.findings) if finding.needs_attention}
+        sentences = [f"Still wrong ({code}): {finding.message}" for code, finding in reversed(faults.items())]
+        if self.after.action == Action.MOVE:
+            sentences.append(f"The advice is now: {self.after.message}")
+        return sentences
 
     @classmethod
     def untouched(cls, status: FixStatus, report: AssetReport, why: str) -> FixResult:

@@ -13,7 +13,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _HEADINGS = [
     *CSV_START.rstrip(",").split(","),
     *(f"{name}_m" for name in (*CHECK_WEIGHTS, "size_x", "size_y", "size_z")),
-    *("origin", "declared", "chain", "findings", "message", "advice", "target"),
+    *("origin", "declared", "chain", "findings", "message", "advice", "target", "spawn_height_m"),
 ]
 
 
@@ -35,7 +35,7 @@ def _row(asset: AssetReport) -> list[object]:
         *values_m,
         *sides_m,
         *(asset.origin.kind, asset.origin.declared, asset.chain.status, codes, asset.message),
-        *(asset.action, asset.advice and asset.advice.target),
+        *(asset.action, asset.advice and asset.advice.target, asset.spawn and asset.spawn.height_m),
     ]
 
 

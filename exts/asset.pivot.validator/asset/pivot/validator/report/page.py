@@ -72,6 +72,8 @@ def _asset_row(asset: AssetReport, settings: Settings) -> Row:
     if asset.bounds_m:
         facts.append(("Size", size(asset.bounds_m.size)))
         facts.append(("Origin", asset.origin.evidence))
+    if asset.spawn:
+        facts.append(("Spawn", asset.spawn.sentence))
     if asset.options:
         facts.append(("Candidates", ", ".join(option.label for option in asset.options)))
     if asset.chain.status != ChainStatus.NOT_APPLICABLE:

@@ -78,6 +78,8 @@ class ResultViews:
     def origin(self) -> None:
         origin, session = self._report.origin, self._session
         text(origin.evidence)
+        if self._report.spawn:
+            text(self._report.spawn.sentence, "dim")
         if origin.declared:
             agrees = "the geometry agrees" if origin.confirmed else "the geometry disagrees"
             text(f"Declared {origin.declared}; {agrees}.", "good" if origin.confirmed else "warn")

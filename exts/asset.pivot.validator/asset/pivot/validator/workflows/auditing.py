@@ -74,7 +74,7 @@ async def audit_stage(opened: Opened, settings: Settings, media: PathLike | None
     driver.report_progress("Reading the scene", 0.1)
     scene, findings = await driver.read(opened.stage, "/", partial(_read, opened, settings))
     log.info("%s: %d objects", opened.name, len(scene.objects))
-    load_findings = tuple(SceneFinding(*finding) for finding in ranked(shown_to_user(findings, opened.name)))
+    load_findings = tuple(SceneFinding.of(finding) for finding in ranked(shown_to_user(findings, opened.name)))
     report = AuditReport(opened.name, settings, findings=load_findings)
     if not scene.objects:
         message = "The scene draws nothing."

@@ -13,25 +13,29 @@ import numpy as np
 from pxr import Usd
 
 from ..checks.judging import judge, pivot_point
-from ..checks.targets import Target, parse_target
+from ..checks.mechanism import find_mechanism
+from ..checks.targets import Named, Target, parse_target
 from ..core.enums import INTENTS
 from ..core.errors import FixError, SettingsError, about, expect
 from ..core.files import PathLike
 from ..core.outputs import OutputGuard, Replacement, keeping_backup
 from ..core.phrases import point
 from ..core.settings import Settings, settings_or_default
+from ..model.asset import Asset
 from ..model.asset_report import AssetReport
 from ..model.fix_result import FixRequest, FixResult, FixStatus
 from ..model.measures import as_point
+from ..model.reshape import Reshape
 from ..usd.edit.declaring import intent_patch
 from ..usd.edit.mending import mending_patch
 from ..usd.edit.patch import Patch, apply_patch
 from ..usd.edit.planning import PivotMove, plan_move
 from ..usd.edit.repointing import Repoint, unchanged
+from ..usd.edit.reshaping.plan import ReshapePlan, override_patch, plan_reshape, without_overrides
 from ..usd.edit.saving import patched_stage, repointing_for, write_patched
 from ..usd.read.console import usd_session
 from ..usd.read.opening import find_root, open_stage
-from ..usd.read.reading import read_asset
+from ..usd.read.reading import Reading, read_asset
 from ..usd.read.survey import Checkpoint, no_pause
 from .sources import Opened, Source, guard_of, name_of, open_source, prim_path_of
 from .validating import validate
@@ -62,13 +66,18 @@ def fix(
     dry_run: bool = False,
     prim: str | None = None,
     settings: Settings | None = None,
+    normalize: bool = False,
+    turn: str | None = None,
+    scale: float | None = None,
 ) -> FixResult:
     """Move the pivot of a file, into `out` or in place with a backup, or of an open stage, in its root layer.
 
+    `normalize`, `turn` and `scale` apply before the target is located.
     The result is measured before it is kept. If it is wrong, FixError names the cause and nothing has changed.
     """
     name = name_of(source)
-    request = FixRequest(settings_or_default(settings), parse_target(to), prim_path_of(prim))
+    reshape = Reshape.parse(normalize, turn, scale)
+    request = FixRequest(settings_or_default(settings), parse_target(to), prim_path_of(prim), reshape)
     if not dry_run:
         _check_choice(source, out, in_place)
     with about(name):
@@ -121,7 +130,7 @@ def fix_file(
     return replace(
         planned.result,
         status=FixStatus.FIXED if planned.patch else FixStatus.UNCHANGED,
-        after=judge(fixed, destination.path, request.settings),
+        after=judge(fixed, destination.path, planned.move.settings),
         written=destination.path,
         backup=replacement.backup,
     )
@@ -134,11 +143,11 @@ def plan_and_prove(opened: Opened, request: FixRequest, checkpoint: Checkpoint) 
         if not planned.patch:
             return planned
         fixed = planned.move.prove(patched_stage(opened.stage, planned.patch), checkpoint)
-    return planned._replace(result=replace(planned.result, after=judge(fixed, opened.name, request.settings)))
+    return planned._replace(result=replace(planned.result, after=judge(fixed, opened.name, planned.move.settings)))
 
 
 def plan_fix(opened: Opened, request: FixRequest, checkpoint: Checkpoint) -> PlannedFix:
-    """Mend any stale fix, measure, find the target, and plan the move to it."""
+    """Mend any stale fix, measure, reshape, find the target, and plan the move to it."""
     settings = request.settings
     mending = mending_patch(opened.stage, settings, checkpoint)
     stage = patched_stage(opened.stage, mending) if mending else opened.stage
@@ -146,13 +155,34 @@ def plan_fix(opened: Opened, request: FixRequest, checkpoint: Checkpoint) -> Pla
     before = judge(reading.asset, opened.name, settings)
     if not before.checks:
         raise FixError(f"it cannot be fixed. {before.message}")
-    offset_m = as_point(-np.array(pivot_point(request.target, reading.asset, before)))
+
+    reshaping, reading, notes = _plan_reshape(reading, request, checkpoint)
+    report = before
+    if request.reshape.is_wanted:
+        settings = without_overrides(settings)
+        report = judge(reading.asset, opened.name, settings)
+    target = request.target if request.moves.includes(report) else Named.KEEP
+    offset_m = as_point(-np.array(pivot_point(target, reading.asset, report)))
     move = plan_move(reading, np.array(offset_m), settings, checkpoint)
-    patch = mending | move.patch
+
+    patch = mending | reshaping | move.patch
     log.info("%s: %d edits move it by %s", opened.name, len(patch), point(offset_m))
     status = FixStatus.DRY_RUN if patch else FixStatus.UNCHANGED
-    result = FixResult(status, offset_m, before, before, tuple(move.notes), is_mended=bool(mending))
+    result = FixResult(status, offset_m, before, before, (*notes, *move.notes), bool(mending), request.reshape)
     return PlannedFix(patch, result, move)
+
+
+def _plan_reshape(reading: Reading, request: FixRequest, checkpoint: Checkpoint) -> ReshapePlan:
+    if not request.reshape.is_wanted:
+        return ReshapePlan(override_patch(reading.stage, request.settings), reading, [])
+    if request.prim:
+        raise SettingsError("--normalize, --turn and --scale change a whole file, so they do not go with --prim.")
+    return plan_reshape(reading, request.reshape, request.settings, _reset_body_of, checkpoint)
+
+
+def _reset_body_of(asset: Asset) -> str | None:
+    body = find_mechanism(asset.joints, asset.bodies).reset_body
+    return body.prim if body else None
 
 
 def declare_in_file(

@@ -76,6 +76,7 @@ class FolderCopy:
                 "path": self.gathering.name_of(os.path.abspath(result.before.path)),
                 "status": result.status.value,
                 "offset_m": list(result.offset_m),
+                "reshape": to_plain(result.reshape) if result.reshape.is_wanted else None,
                 "message": result.message,
             }
             for result in results

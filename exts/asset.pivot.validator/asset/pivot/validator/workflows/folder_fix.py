@@ -17,9 +17,10 @@ from ..core.errors import SettingsError, expect
 from ..core.files import PathLike, is_usd
 from ..core.paths import shown_like, with_paths_like
 from ..core.settings import Settings, settings_or_default
-from ..model.asset_report import Action, AssetReport, Reason, Status
+from ..model.asset_report import AssetReport, Reason
 from ..model.file_structure import NamedFiles
-from ..model.fix_result import FixRequest, FixResult, FixStatus
+from ..model.fix_result import FixRequest, FixResult, FixStatus, Moves
+from ..model.reshape import Reshape
 from .folder_copy import FolderCopy, not_in_earlier_copy
 from .library import FileProgress, find_assets, ignore_progress, judge_files, require_judged, run_with_progress
 from .usage import survey_usage
@@ -30,7 +31,6 @@ class FolderRequest(NamedTuple):
     out: str | None = None
     in_place: bool = False
     dry_run: bool = False
-    move_all: bool = False
 
 
 def fix_folder(
@@ -41,6 +41,9 @@ def fix_folder(
     in_place: bool = False,
     dry_run: bool = False,
     move_all: bool = False,
+    normalize: bool = False,
+    turn: str | None = None,
+    scale: float | None = None,
     settings: Settings | None = None,
     jobs: int | None = None,
     progress: FileProgress = ignore_progress,
@@ -54,7 +57,9 @@ def fix_folder(
     if not dry_run and bool(out) == in_place:
         raise SettingsError("Give either a folder to write (--out) or --in-place.")
     target = default_target(not move_all) if to is None else parse_target(to)
-    request = FolderRequest(FixRequest(settings, target), os.fspath(out) if out else None, in_place, dry_run, move_all)
+    moves = Moves.UNLESS_DECLARED if move_all else Moves.AS_ADVISED
+    each = FixRequest(settings, target, None, Reshape.parse(normalize, turn, scale), moves)
+    request = FolderRequest(each, os.fspath(out) if out else None, in_place, dry_run)
     return run_folder_fix(os.fspath(folder), request, choose_executor(settings, jobs), progress)
 
 
@@ -100,22 +105,19 @@ def run_folder_fix(folder: str, request: FolderRequest, executor: Executor, prog
 
 
 def _settled_without_fix(report: AssetReport, users: Sequence[str], request: FolderRequest) -> FixResult | None:
-    """The result of an asset that is not to be moved."""
-    if report.status == Status.ERROR:
-        return None  # its fix fails in the same way, and says why
-    why = _why_left_alone(report, request.move_all)
-    if why is None and users and request.in_place and not request.move_all:
-        why = f"{users[0]} uses it, and would change too."
-    return FixResult.untouched(FixStatus.LEFT_ALONE, report, why) if why else None
-
-
-def _why_left_alone(report: AssetReport, move_all: bool) -> str | None:
+    """The result of an asset that is not to be changed."""
+    fix = request.fix
     if report.reason == Reason.NOT_VISIBLE:
-        return "Nothing is drawn."
-    if report.advice is None:
-        return None  # it is incomplete, and its fix says so
-    is_moved = not report.origin.declared if move_all else report.action == Action.MOVE
-    return None if is_moved else report.advice.why
+        why = "Nothing is drawn."
+    elif report.advice is None:
+        return None  # its fix fails in the same way, and says why
+    elif not (fix.rewrites or fix.moves.includes(report)):
+        why = report.advice.why
+    elif users and request.in_place and (fix.moves == Moves.AS_ADVISED or fix.reshape.is_wanted):
+        why = f"{users[0]} uses it, and would change too."
+    else:
+        return None
+    return FixResult.untouched(FixStatus.LEFT_ALONE, report, why)
 
 
 def _users_by_file(usage: Mapping[str, NamedFiles], folder: str) -> dict[str, list[str]]:

@@ -27,6 +27,7 @@ class Nature(Word):
     VEHICLE = "vehicle"
     FURNITURE = "furniture"
     PROP = "prop"
+    HANDHELD = "handheld"  # a prop that is never large
 
 
 _VOCABULARY = {
@@ -51,11 +52,11 @@ _VOCABULARY = {
     Nature.FURNITURE: "cabinet cupboard wardrobe dresser closet locker sideboard nightstand bookcase bookshelf counter "
     "table desk workbench bench chair armchair stool sofa couch bed fridge refrigerator freezer oven stove microwave "
     "dishwasher washer dryer machine safe chest toilet bathtub furniture cart trolley pallet crate",
-    Nature.PROP: "can tin bottle jar jug cup mug glass bowl plate dish saucer pot pan kettle teapot vase bucket barrel "
-    "drum bin basket tray box carton package bag suitcase book laptop phone keyboard mouse toy ball coin cube block "
-    "brick cone candle pillow cushion shoe hammer wrench spanner screwdriver knife fork spoon scissor plier stapler "
-    "pen pencil tape sponge soap food fruit apple orange lemon banana tomato bread cake pizza cheese burger donut "
-    "doughnut cookie pie egg",
+    Nature.PROP: "can tin pot vase bucket barrel drum bin basket tray box carton package bag suitcase toy ball cube "
+    "block brick cone pillow cushion food",
+    Nature.HANDHELD: "bottle jar jug cup mug glass bowl plate dish saucer pan kettle teapot book laptop phone keyboard "
+    "mouse coin candle shoe hammer wrench spanner screwdriver knife fork spoon scissor plier stapler pen pencil tape "
+    "sponge soap fruit apple orange lemon banana tomato bread cake pizza cheese burger donut doughnut cookie pie egg",
 }
 _NATURES = {word: nature for nature, text in _VOCABULARY.items() for word in text.split()}
 _CONNECTORS = {"with", "without", "for", "of", "on", "in", "and"}
@@ -71,6 +72,7 @@ class Hints(NamedTuple):
     named: Mapping[Nature, str] = {}  # by the asset's own name
     hinted: Mapping[Nature, str] = {}  # by its folder or its largest part; these only ever agree with the geometry
     words: frozenset[str] = frozenset()  # of its own name
+    last_word: str = ""  # of that name, short of numbers and letters that tell copies apart
 
     def says(self, *natures: Nature) -> str | None:
         """The word by which the asset's own name makes it one of these."""
@@ -84,7 +86,7 @@ class Hints(NamedTuple):
     @property
     def only_stands(self) -> bool:
         """Whether it is named as a thing that is put down, and nothing else."""
-        return bool(self.named) and self.named.keys() <= {Nature.PROP, Nature.FURNITURE}
+        return bool(self.named) and self.named.keys() <= {Nature.PROP, Nature.HANDHELD, Nature.FURNITURE}
 
 
 def read_hints(file: str | None, root_prim: str, geometry: Assembly | None = None) -> Hints:
@@ -98,7 +100,8 @@ def read_hints(file: str | None, root_prim: str, geometry: Assembly | None = Non
     if geometry and len(geometry) <= _FEW_PARTS:
         largest = geometry.paths[int(geometry.loose_boxes[:, 1].sum(axis=1).argmax())]
         hinted.update(natures_of(leaf(parent(largest))) | natures_of(leaf(largest)))
-    return Hints(named, hinted, frozenset(words(stem or leaf(root_prim))))
+    own = [word for word in words(stem or leaf(root_prim)) if len(word) > 1 and not word.isdigit()]
+    return Hints(named, hinted, frozenset(own), own[-1] if own else "")
 
 
 @lru_cache(maxsize=1024)
@@ -115,6 +118,8 @@ def natures_of(name: str) -> dict[Nature, str]:
     things = [word for word in known if word not in ("wall", "floor") and _NATURES[word] != Nature.MOUNTED]
     head = (things or known or [""])[-1]
     natures = {_NATURES[head]: head} if head else {}
+    if Nature.HANDHELD in natures:
+        natures[Nature.PROP] = head
     where = [word for before, word in itertools.pairwise(found) if before in ("on", "for") and word in _NATURES]
     for word in known + where:
         is_on_a_wall = word == "wall" and _NATURES.get(head) not in (Nature.MODULE, Nature.HINGED)

@@ -32,7 +32,8 @@ def match_floor(clues: Clues) -> Match | None:
     if hints.says(Nature.GROUND):
         is_centre_of_slab = form.is_midway(2, ON)
         is_nominal = min(off_surface_m, form.high[2]) <= _RELIEF * form.width and not is_centre_of_slab
-        return Match(OriginKind.FLOOR, "near the walking surface", word=word, is_sure=is_nominal)
+        if is_nominal or is_slab:
+            return Match(OriginKind.FLOOR, "near the walking surface", word=word, is_sure=is_nominal)
     return None
 
 

@@ -18,7 +18,7 @@ def zone_findings(inspection: Inspection) -> Iterator[SceneFinding]:
     for first, second in itertools.combinations(zones, 2):
         if first.overlaps(second):
             message = f"The zones {first.name} and {second.name} overlap."
-            yield SceneFinding(*Code.ZONE_OVERLAP.at(None, message), other=second.name)
+            yield SceneFinding.of(Code.ZONE_OVERLAP.at(None, message), other=second.name)
     if not zones:
         return
     objects = inspection.scene.objects

@@ -43,6 +43,11 @@ def hold_followers(stage: Usd.Stage, patch: Patch, checkpoint: Checkpoint) -> Pa
     return holds
 
 
+def instanced_sources(stage: Usd.Stage) -> set[Sdf.Path]:
+    """Prims that instances elsewhere on the stage are copies of."""
+    return {source for prototype in stage.GetPrototypes() for source in sources_of(prototype.GetInstances()[0])}
+
+
 def sources_of(prim: Usd.Prim) -> list[Sdf.Path]:
     """The other paths at which an opinion in the root layer would reach this prim."""
     has_arcs = prim.HasAuthoredReferences() or prim.HasAuthoredPayloads()

@@ -6,6 +6,7 @@ from collections.abc import Container
 
 from pxr import Gf, Usd
 
+from ...core.errors import FixError
 from ...core.settings import Settings
 from ..read.fix_record import Cover, FixRecord, newcomers, opinions, read_record, stale_covers
 from ..read.reading import Reading, read_asset
@@ -33,6 +34,8 @@ def mending_patch(stage: Usd.Stage, settings: Settings, checkpoint: Checkpoint) 
     if not redone:
         return {}
 
+    if record.is_reshaped:
+        raise FixError(f"{min(redone)} has changed under an earlier fix. {record.remedy}")
     removal: Patch = {}
     for spec in filter(None, (layer.GetAttributeAtPath(path) for cover in stale.values() for path in cover.specs)):
         removal[str(spec.path.GetPrimOrPrimVariantSelectionPath()), spec.name] = Value(spec.typeName)

@@ -79,6 +79,8 @@ def choose_motion(reading: Reading, offset_m: Array) -> tuple[Motion, list[str]]
             notes.append(f"The rigid body {path} is an instance or a solid, so its own frame moved with it.")
         else:
             lags[path] = lag_to_end_on_pivot(body)
+            if not motion.is_nil(lags[path] - travel):
+                notes.append(f"The frame of the rigid body {path} goes to the pivot.")
     return motion._replace(lags=lags), notes
 
 

@@ -6,7 +6,8 @@ points, a centre of mass or a joint's frame, is shifted to make up the differenc
 
 from __future__ import annotations
 
-from functools import cached_property, partial
+from collections.abc import Container
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,7 @@ from ..read.positions import (
 from ..read.reading import Reading
 from ..read.survey import Checkpoint
 from ..read.xforms import has_frame, ops_of
-from .followers import hold_followers, sources_of
+from .followers import hold_followers, instanced_sources
 from .motion import TRANSFORM, TRANSLATE, ZERO, Motion, can_shift_contents
 from .patch import Field, Patch, Value
 from .shifting import Shifter, in_frame
@@ -77,6 +78,7 @@ class _Planner:
         self._shifter = Shifter(motion, self._xforms)
         self._own_moves: dict[Sdf.Path, Gf.Vec3d] = {}  # by prim whose op changed, in its parent's frame
         self._carriers: set[Usd.Prim] = set()
+        self._shared = instanced_sources(reading.stage)
         self.patch = self._shifter.patch
         self.notes: list[str] = []
 
@@ -138,19 +140,11 @@ class _Planner:
         """A Scope whose contents cannot be edited in place becomes an Xform, and takes the offset itself."""
         if prim.IsPseudoRoot() or self._motion.is_nil(self._motion.travel - parent_move):
             return False
-        is_shared = prim.IsInstance() or prim.GetPath() in self._instanced_sources
-        is_switched_off = not prim.IsActive() and prim.GetTypeName() in ("", "Scope") and not is_shading_prim(prim)
-        if str(prim.GetPath()) == self._motion.root or not (is_shared or is_switched_off):
+        if str(prim.GetPath()) == self._motion.root or not is_sealed(prim, self._shared):
             return False
         self.patch[str(prim.GetPath()), "typeName"] = Field("Xform")
         self._carriers.add(prim)
         return True
-
-    @cached_property
-    def _instanced_sources(self) -> set[Sdf.Path]:
-        """Prims that instances elsewhere on the stage are copies of."""
-        prototypes = self._reading.stage.GetPrototypes()
-        return {source for prototype in prototypes for source in sources_of(prototype.GetInstances()[0])}
 
     def _move_frame(self, prim: Usd.Prim, move: Gf.Vec3d) -> None:
         """Add to the prim's plain translate, the one op that every Isaac Sim tool keeps."""
@@ -215,3 +209,9 @@ class _Planner:
 
 def placeable_children(prim: Usd.Prim) -> list[Usd.Prim]:
     return [child for child in prim.GetFilteredChildren(DEFINED) if child.GetTypeName() not in SHADING_TYPES]
+
+
+def is_sealed(scope: Usd.Prim, instanced: Container[Sdf.Path]) -> bool:
+    """Whether what lies below cannot be edited in place: it is shared with instances, or switched off."""
+    is_switched_off = not scope.IsActive() and scope.GetTypeName() in ("", "Scope") and not is_shading_prim(scope)
+    return scope.IsInstance() or scope.GetPath() in instanced or is_switched_off

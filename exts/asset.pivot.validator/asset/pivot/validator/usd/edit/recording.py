@@ -37,7 +37,12 @@ def lags_in_own_frames(reading: Reading, motion: Motion) -> dict[str, Gf.Vec3d]:
 
 
 def record_patch(
-    stage: Usd.Stage, patch: Patch, all_choices: Sequence[Selection], motion: Motion, lags: Mapping[str, Gf.Vec3d]
+    stage: Usd.Stage,
+    patch: Patch,
+    all_choices: Sequence[Selection],
+    motion: Motion,
+    lags: Mapping[str, Gf.Vec3d],
+    is_reshaped: bool = False,
 ) -> Patch:
     """The edit that adds a fix to the record. A stage of one layer has nothing to hide, and gets none."""
     earlier = read_record(stage.GetRootLayer())
@@ -46,12 +51,14 @@ def record_patch(
     record = earlier or FixRecord()
     summed_lags = dict(record.lags)
     for path, lag in lags.items():
-        summed_lags[path] = as_point(Gf.Vec3d(*summed_lags.get(path, ZERO)) + lag)
+        if is_reshaped or any(lag):  # after a reshape, being listed says that its contents changed
+            summed_lags[path] = as_point(Gf.Vec3d(*summed_lags.get(path, ZERO)) + lag)
     record = FixRecord(
-        root=record.root if motion.is_nil(motion.travel) else motion.root,
+        root=record.root if motion.is_nil(motion.travel) and not is_reshaped else motion.root,
         travel=as_point(Gf.Vec3d(*record.travel) + motion.travel),
         lags=summed_lags,
         covers=updated_covers(stage, patch, all_choices, record.covers),
+        is_reshaped=record.is_reshaped or is_reshaped,
     )
     return patch_for(record)
 

@@ -12,11 +12,12 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
-from pxr import Sdf, Usd, Vt
+from pxr import Gf, Sdf, Usd, Vt
 
 from ...model.findings import Code, Finding
 from ...model.measures import Point
 from ...model.plain import from_plain
+from .gprims import SHADING_TYPES
 from .looks import is_shading_prim
 from .positions import connector_positions, is_connector
 from .xforms import has_frame
@@ -41,6 +42,13 @@ class FixRecord(NamedTuple):
     travel: Point = (0.0, 0.0, 0.0)  # of everything under the root
     lags: Mapping[str, Point] = {}  # for each prim that stayed behind: how far its contents moved, in its own frame
     covers: tuple[Cover, ...] = ()
+    is_reshaped: bool = False  # it was converted, turned or scaled too
+
+    @property
+    def remedy(self) -> str:
+        if self.is_reshaped:
+            return "That fix converted, turned or scaled the asset, so make it again from the unfixed file."
+        return "Fix the asset again to mend that."
 
 
 def read_record(layer: Sdf.Layer) -> FixRecord | None:
@@ -55,7 +63,7 @@ def stale_fix_findings(root: Usd.Prim) -> list[Finding]:
     record = read_record(stage.GetRootLayer())
     if record is None:
         return []
-    mend = "Fix the asset again to mend that."
+    mend = record.remedy
     findings = [
         Code.STALE_FIX.at(cover.prim, f"It has changed under an earlier fix, which now hides the change. {mend}")
         for cover in stale_covers(stage, record)
@@ -81,8 +89,8 @@ def newcomers(stage: Usd.Stage, record: FixRecord) -> list[str]:
     """Prims that the fixes would have edited, and that the root layer says nothing about."""
     layer = stage.GetRootLayer()
     root = stage.GetPrimAtPath(record.root)
-    has_travelled = bool(root) and any(record.travel)
-    pending = [stage.GetPrimAtPath(path) for path, lag in record.lags.items() if any(lag)]
+    has_travelled = bool(root) and (any(record.travel) or record.is_reshaped)
+    pending = [stage.GetPrimAtPath(path) for path, lag in record.lags.items() if any(lag) or record.is_reshaped]
     if has_travelled and not has_frame(root):
         pending.append(root)
     stayed = set(filter(None, pending))
@@ -90,7 +98,7 @@ def newcomers(stage: Usd.Stage, record: FixRecord) -> list[str]:
     for holder in pending:
         children = holder.GetFilteredChildren(DEFINED) if holder and holder.GetTypeName() != "PointInstancer" else ()
         for child in children:
-            if has_frame(child) or child.IsInstance():
+            if has_frame(child) or (child.IsInstance() and child.GetTypeName() not in SHADING_TYPES):
                 edited.append(child)
             elif not is_shading_prim(child):
                 pending.append(child)
@@ -152,4 +160,6 @@ def _as_bytes(value: Any) -> bytes:
         return b"none"
     if isinstance(value, list | Vt.TokenArray):
         return " ".join(value).encode()
+    if isinstance(value, Gf.Quatd | Gf.Quatf | Gf.Quath):
+        value = [value.GetReal(), *value.GetImaginary()]
     return (np.asarray(value, "<f8") + 0.0).tobytes()

@@ -42,8 +42,11 @@ def open_stage_from_disk(path: str, trusted: Collection[Sdf.Layer]) -> Usd.Stage
 
 
 def _uses_a_held_layer(path: str, trusted: Collection[Sdf.Layer]) -> bool:
-    loaded = set(Sdf.Layer.GetLoadedLayers()).difference(trusted)
-    held = {outer_file(layer.realPath) for layer in loaded if not layer.anonymous}
+    held = set()
+    for layer in set(Sdf.Layer.GetLoadedLayers()).difference(trusted):
+        with suppress(TypeError):  # it has just expired: OpenUSD takes closed stages apart on another thread
+            if not layer.anonymous:
+                held.add(outer_file(layer.realPath))
     if not held:
         return False
     return path in held or not held.isdisjoint(_open_all(path, ""))

@@ -82,6 +82,7 @@ def read_asset(
         geometry=drawn.transformed(to_asset_m) if drawn else None,
         colliders=roles[Role.COLLIDER].transformed(to_asset_m) if Role.COLLIDER in roles else None,
         root_transform_m=np.linalg.inv(frame.to_m) @ root_matrix @ frame.to_m if has_transform else None,
+        root_scale=_root_scale(root, survey),
         pivot_op_m=_pivot_op_m(survey, to_asset_m),
         bodies=read_bodies(survey, to_asset_m),
         joints=joints,
@@ -103,6 +104,14 @@ def _heading_deg(to_world_m: Array) -> float:
     if math.hypot(x_axis[0], x_axis[1]) > _LEVEL_ENOUGH:
         return math.degrees(math.atan2(x_axis[1], x_axis[0]))
     return math.degrees(math.atan2(-y_axis[0], y_axis[1]))
+
+
+def _root_scale(root: Usd.Prim, survey: Survey) -> Point:
+    for op in ops_of(root):
+        if op.GetOpName() == "xformOp:scale":
+            x, y, z = np.diag(op.GetOpTransform(survey.xforms.time))[:3].tolist()
+            return x, y, z
+    return 1.0, 1.0, 1.0
 
 
 def _pivot_op_m(survey: Survey, to_asset_m: Array) -> Point | None:

@@ -1,0 +1,1 @@
+"""Converting, turning and scaling an asset in its root layer."""
