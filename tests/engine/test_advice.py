@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from asset.pivot.validator import FixError, fix, fix_folder, validate
+from asset.pivot.validator import FixError, Settings, fix, fix_folder, validate
 from builders import BODY, CASES, assert_box, box, by_name, ops, prim, read_report, run, write_asset, xform
 from families import FAMILIES, member
 
@@ -203,3 +203,32 @@ def test_every_format_gives_the_same_advice(mixed, tmp_path):
 @pytest.mark.parametrize(("name", "code"), [("can.usda", 1), ("door.usda", 1), ("gate.usda", 0)])
 def test_strict_obeys_the_advice(name, code, mixed):
     assert run("validate", mixed / name, "--no-video", "--strict", expect=code).returncode == code
+
+
+@pytest.mark.parametrize(
+    ("name", "target"), [("door", "bottom-front-left"), ("wheel", "center"), ("ceiling_lamp", "top")], ids=str
+)
+def test_a_review_offers_first_what_the_name_suggests(name, target, tmp_path):
+    report = validate(write_asset(tmp_path / f"{name}.usda", box("B", (0.4, 0.5, -2.4), (1.4, 1.1, -1.1))))
+    assert (report.action, report.advice.target) == ("review", target)
+
+
+@pytest.mark.parametrize(("gap_m", "confirmed"), [(0.05, True), (-0.05, True), (0.3, False), (-0.3, False)])
+def test_a_declared_base_is_ruled_out_only_well_away_from_the_bottom(gap_m, confirmed, tmp_path):
+    path = write_asset(tmp_path / "a.usda", moved(box(), 0, 0, gap_m))
+    assert validate(path, Settings(intents={"*": "base"})).origin.confirmed == confirmed
+
+
+@pytest.mark.parametrize(("joint", "separate"), [("", True), ("Fixed", False), ("Prismatic", False)])
+def test_bodies_that_nothing_joins_are_separate_objects(joint, separate, tmp_path):
+    bodies = [xform(name, ops(translate=(x, 0, 0)), box(), meta=BODY) for name, x in (("A", 2), ("B", 4))]
+    body0 = "rel physics:body0 = </Asset/A>" if joint == "Fixed" else ""
+    link = prim(f"Physics{joint}Joint", "J", body0, "rel physics:body1 = </Asset/B>") if joint else ""
+    assert ("2 separate objects" in validate(write_asset(tmp_path / "a.usda", *bodies, link)).message) == separate
+
+
+def test_a_floor_of_many_tiles_is_found_among_what_stands_on_it(tmp_path):
+    tiles = [box(f"T{x}_{y}", (x - 3, y - 3, 0.3), (x - 2, y - 2, 0.5)) for x in range(6) for y in range(6)]
+    things = [box(f"B{n}", (n - 3, 1, 0.5), (n - 2.7, 1.3, 0.9 + n / 3)) for n in range(5)]
+    result = fix(write_asset(tmp_path / "hall.usda", *tiles, *things), "floor", dry_run=True)
+    assert result.offset_m == pytest.approx((0, 0, -0.5))

@@ -5,9 +5,9 @@ import pytest
 from pxr import Gf, Sdf, Usd, UsdGeom
 
 import oracle
-from asset.pivot.validator import FixError, fix, validate
+from asset.pivot.validator import FixError, declare_intent, fix, validate
 from asset.pivot.validator.core import limits
-from asset.pivot.validator.usd.edit import moves, planning, shifting
+from asset.pivot.validator.usd.edit import moves, patch, planning, shifting
 from builders import BODY, assert_box, box, instancer, ops, over, prim, selecting, variants, write, write_asset, xform
 
 HIGH = (-0.5, -0.5, 2), (0.5, 0.5, 3)
@@ -239,3 +239,40 @@ def test_a_stronger_opinion_in_the_session_layer_is_refused(tmp_path):
     with pytest.raises(FixError, match="/Asset/Box would end 2 m"):
         fix(stage)
     assert not Sdf.Layer.Find(str(tmp_path / "a.usda")).dirty
+
+
+def test_the_proof_sees_a_class_that_would_move(tmp_path, monkeypatch):
+    def also_the_class(*arguments):
+        edits = moves.plan_edits(*arguments)
+        edits.patch["/Part", "xformOp:translate"] = patch.Value(Sdf.ValueTypeNames.Double3, Gf.Vec3d(0, 0, -1))
+        return edits
+
+    monkeypatch.setattr(planning, "plan_edits", also_the_class)
+    part = xform("Part", ops(translate=(0, 0, 1))).replace("def", "class")
+    with pytest.raises(FixError, match="/Part would end 2 m out of place"):
+        fixed(write(tmp_path / "a.usda", xform("Asset", FLOATING), part))
+
+
+def test_a_named_prims_body_goes_to_its_new_pivot(tmp_path):
+    thing = xform("Thing", ops(translate=(5, 0, 0)), xform("Body", ops(translate=(1, 1, 1)), FLOATING, meta=BODY))
+    stage = fixed(write_asset(tmp_path / "a.usda", thing), prim="/Asset/Thing")
+    for path in ("/Asset/Thing", "/Asset/Thing/Body"):
+        origin = UsdGeom.XformCache().GetLocalToWorldTransform(stage.GetPrimAtPath(path)).ExtractTranslation()
+        np.testing.assert_allclose(origin, (6, 1, 3), atol=1e-6)
+
+
+def test_a_patch_replaces_all_of_an_attributes_samples(tmp_path):
+    layer = Sdf.Layer.FindOrOpen(str(write_asset(tmp_path / "a.usda", ops(rotateX={0: 0, 5: 10}))))
+    edit = patch.Value(Sdf.ValueTypeNames.Double, None, {1.0: 3.0})
+    undo = patch.apply_patch({("/Asset", "xformOp:rotateX"): edit}, layer)
+    assert layer.ListTimeSamplesForPath("/Asset.xformOp:rotateX") == [1]
+    undo()
+    assert layer.ListTimeSamplesForPath("/Asset.xformOp:rotateX") == [0, 5]
+
+
+def test_declaring_keeps_what_else_is_stored_beside_the_intent(tmp_path):
+    stored = 'customData = {\nstring artist = "x"\ndictionary pivotValidator = {\nstring note = "y"\n}\n}'
+    stage = Usd.Stage.Open(str(write_asset(tmp_path / "a.usda", FLOATING, meta=stored)))
+    declare_intent(stage, "keep")
+    assert stage.GetDefaultPrim().GetCustomDataByKey("pivotValidator") == {"note": "y", "intent": "keep"}
+    assert stage.GetDefaultPrim().GetCustomDataByKey("artist") == "x"

@@ -20,7 +20,6 @@ from .origins.on_body import is_a_robot
 from .origins.on_floor import is_a_place
 from .places import Places
 from .targets import BOTTOM_CORNERS, BOTTOM_EDGES, COMMON_TARGETS, Named
-from .walking import walking_height
 
 _CANDIDATES = 3
 _FAR = 3.0  # largest sides from the asset: nothing is mounted there, whatever its name
@@ -129,7 +128,7 @@ def _smallest_move(clues: Clues, places: Places) -> str:
 def _likely(asset: Asset, clues: Clues, places: Places) -> list[str]:
     """The targets that a person should consider first."""
     targets: list[str] = [Named.PIVOT_OP] if asset.pivot_op_m else []
-    if (clues.hints.says(Nature.GROUND) or is_a_place(clues)) and walking_height(clues.form) is not None:
+    if (clues.hints.says(Nature.GROUND) or is_a_place(clues)) and clues.form.walking_height_m is not None:
         targets.append(Named.FLOOR)
     for nature, names in _LIKELY_TARGETS.items():
         if clues.hints.says(nature):

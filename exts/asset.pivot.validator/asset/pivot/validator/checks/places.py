@@ -15,7 +15,6 @@ from ..model.asset_report import Candidate
 from ..model.measures import Bounds, Point, as_bounds, as_point, tidy
 from .origins.form import Form
 from .targets import Named, box_fractions
-from .walking import walking_height
 
 _FLAT_FOOT = 0.7  # a sole's size over the foot's just above it; a rounded bottom has less
 _SMALLEST_FOOT = 0.04  # of the asset's width
@@ -44,7 +43,7 @@ class Places:
                 raise FixError("it has no pivot op that speaks for the whole asset.")
             return self._asset.pivot_op_m
         if name == Named.FLOOR:
-            height_m = walking_height(self.form)
+            height_m = self.form.walking_height_m
             if height_m is None:
                 raise FixError("it has no walking surface above or below its origin.")
             return as_point((0, 0, height_m))

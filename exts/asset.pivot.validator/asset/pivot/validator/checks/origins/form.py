@@ -13,6 +13,7 @@ from ...geometry.assembly import Assembly
 from ...geometry.transforms import AXES, Array, Z, box_of, rotation
 from ...model.asset_report import OriginKind
 from ...model.measures import Bounds
+from .walking import find_walking_height
 
 NEAR = 0.10  # of a side: "at the centre", as in the score
 ON = 0.03  # of a side: "on" a face or an edge
@@ -81,6 +82,10 @@ class Form:
     @cached_property
     def points(self) -> Array:
         return self.geometry.sample(_SAMPLE)
+
+    @cached_property
+    def walking_height_m(self) -> float | None:
+        return find_walking_height(self.geometry, self.box, self.gap_allowed_m)
 
     def end(self, axis: int, side: int, depth_share: float = ON) -> Array:
         """The box of whatever reaches one face of the asset's box, such as its feet."""

@@ -105,7 +105,8 @@ def _why_gap_may_be_meant(clues: Clues) -> str | None:
     if clues.colliders and abs(clues.colliders.box[0, 2]) <= form.gap_allowed_m:
         return "its colliders stand on the ground"
     if len(form.geometry) > 1 and depth_m > 0:
-        boxes = form.geometry.part_boxes
+        may_be_large = 2 * form.geometry.loose_boxes[:, 1].max(axis=1) >= form.largest / 4
+        boxes = form.geometry.select(np.flatnonzero(may_be_large)).part_boxes
         is_large = (boxes[:, 1] - boxes[:, 0]).max(axis=1) >= form.largest / 4
         if (is_large & (np.abs(boxes[:, 0, 2]) <= form.gap_allowed_m)).any():
             return "some of its main parts stand on the ground"

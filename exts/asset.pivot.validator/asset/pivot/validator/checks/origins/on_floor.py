@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 
 from ...model.asset_report import OriginKind
-from ..walking import walking_height
 from .clues import Clues
 from .form import NEAR, ON, Match
 from .hints import Nature
@@ -25,7 +24,7 @@ def match_floor(clues: Clues) -> Match | None:
     is_inside = form.is_within(0) and form.is_within(1) and form.low[2] < 0 <= form.high[2] + form.gap_allowed_m
     if not (is_inside and (word or is_slab or narrow_m >= _ROOM_M)) or hints.only_stands:
         return None
-    height_m = walking_height(form)
+    height_m = form.walking_height_m
     off_surface_m = math.inf if height_m is None else abs(height_m)
     if off_surface_m <= min(_ON_SURFACE_M, NEAR * form.height) + form.slack:
         return Match(OriginKind.FLOOR, "on the walking surface", word=word)
@@ -43,5 +42,5 @@ def is_a_place(clues: Clues) -> bool:
     if min(form.sides[:2]) < _ROOM_M or hints.only_stands or hints.says(Nature.VEHICLE, Nature.CRAFT):
         return False
     return bool(hints.says(Nature.GROUND, Nature.PLACE)) or (
-        len(form.geometry) > 2 and walking_height(form) is not None
+        len(form.geometry) > 2 and form.walking_height_m is not None
     )
