@@ -21,6 +21,7 @@ import oracle
 
 PACKAGE = "asset.pivot.validator.kit"
 CAPTURE_ON_PLAY, ASYNC_RENDERING, GRID = "/omni/replicator/captureOnPlay", "/app/asyncRendering", "/app/viewport/grid"
+_EXPOSURE = ("exposure:time", "exposure:fStop", "exposure:responsivity")
 StageEventType = enum.IntEnum("StageEventType", "OPENED CLOSING SAVING ASSETS_LOADED SELECTION_CHANGED")
 StageState = enum.Enum("StageState", "CLOSED OPENED")
 TimelineEventType = enum.IntEnum("TimelineEventType", "PLAY PAUSE STOP")
@@ -59,6 +60,7 @@ class Context:
 
     def __init__(self):
         self.stage, self.selected, self.events = None, [], Stream()
+        self.on_opened = lambda stage: None  # other extensions may edit a stage as it opens
 
     def get_stage(self):
         return self.stage
@@ -90,6 +92,7 @@ class Context:
         if not Sdf.Layer.FindOrOpen(url):
             return False, "Failed to open layer"
         self.replace_stage(Usd.Stage.Open(url))
+        self.on_opened(self.stage)
         return True, ""
 
     async def new_stage_async(self):
@@ -224,6 +227,7 @@ class Replicator:
     def __init__(self, kit):
         self.kit, self.running, self.product, self.attached = kit, False, None, False
         self.steps, self.before_step, self.draw = 0, lambda: None, render
+        self.grey_steps, self.is_abandoned = (), False
         self._data, self._stop_in, self._updates_since_detach = None, None, 99
 
     def render_product(self, camera, resolution, force_new=False, name=None):
@@ -257,6 +261,7 @@ class Replicator:
 
     def stop(self):
         self._stop_in = 3 if self.running else None
+        self.is_abandoned = self.running
 
     async def step_async(self, rt_subframes=-1, pause_timeline=True, delta_time=None):
         kit, stage = self.kit, self.kit.context.stage
@@ -269,11 +274,16 @@ class Replicator:
             define_in_session(stage, "/Orchestrator", "OmniGraph")
             kit.history.record("the graph's commands")
         self.steps += 1
+        self.is_abandoned = False
         await (self.before_step() or kit.user.next_frame())
+        if self.is_abandoned:  # a step that was stopped never returns
+            await asyncio.Event().wait()
         self._warm += 1
         if self.product:  # the first frames are missing, then empty, then black
             early = [None, np.zeros(0, np.uint8), np.zeros((480, 640, 4), np.uint8)]
             self._data = early[self._warm - 1] if self._warm <= 3 else self.draw(*self.product)
+            if self.steps in self.grey_steps:  # the floor is there, and the asset has not loaded
+                self._data = np.linspace(90, 200, 480 * 640 * 4).astype(np.uint8).reshape(480, 640, 4)
 
     def update(self):
         self._updates_since_detach += 1
@@ -282,6 +292,8 @@ class Replicator:
         if self._stop_in is not None:
             self._stop_in -= 1
             if self._stop_in == 0:
+                if self.kit.settings[CAPTURE_ON_PLAY]:
+                    self.kit.timeline.stop()
                 self.running, self._stop_in, self.kit.timeline.auto_update, self.kit.settings[GRID] = (
                     False,
                     None,
@@ -319,7 +331,54 @@ def render(stage, camera_path, size):
     for _, top, pixels, colour in sorted(faces, key=lambda face: -face[0]):
         if top > floor:
             ImageDraw.Draw(image).polygon(pixels, tuple(int(255 * channel**0.6) for channel in colour))
+    camera = stage.GetPrimAtPath(camera_path)
+    if not all(camera.GetAttribute(name).HasAuthoredValue() for name in _EXPOSURE):
+        image.paste((255, 255, 255, 255), (0, 0, *size))  # OpenUSD's fallback is far too bright
     return np.array(image)
+
+
+class Extensions:
+    """Kit's extension manager, with the Asset Validator as its one other extension."""
+
+    class Hook:
+        def __init__(self, on_enable, on_disable):
+            self.on_enable, self.on_disable = on_enable, on_disable
+
+    def __init__(self):
+        self.is_validator_on, self.rules, self._hooks = False, {}, weakref.WeakSet()
+
+    def get_enabled_extension_id(self, name):
+        return f"{name}-1.0" if "replicator" in name else None
+
+    def subscribe_to_extension_enable(self, on_enable_fn, on_disable_fn=None, ext_name=None, hook_name=None):
+        assert ext_name == "omni.asset_validator.core"
+        hook = self.Hook(on_enable_fn, on_disable_fn)
+        self._hooks.add(hook)
+        if self.is_validator_on:
+            on_enable_fn(ext_name)
+        return hook
+
+    def switch_validator(self, is_on):
+        self.is_validator_on = is_on
+        for hook in list(self._hooks):
+            (hook.on_enable if is_on else hook.on_disable)("omni.asset_validator.core")
+
+    def registerRule(self, category):
+        assert self.is_validator_on
+        return lambda rule: self.rules.setdefault(rule, category)
+
+    def deregisterRule(self, rule):
+        del self.rules[rule]
+
+
+class BaseRuleChecker:
+    def __init__(self):
+        self.issues = []
+
+    def _AddFailedCheck(self, message, at=None, suggestion=None):
+        self.issues.append((message, suggestion))
+
+    _AddError = _AddWarning = _AddFailedCheck
 
 
 class Kit:
@@ -328,7 +387,7 @@ class Kit:
         import omni.ui_scene.scene as scene
 
         self.context, self.timeline, self.history = Context() if is_old else NewerContext(), Timeline(), History()
-        self.details = []
+        self.extensions, self.is_ready, self.clipboard = Extensions(), True, None
         self.settings = {CAPTURE_ON_PLAY: True, ASYNC_RENDERING: True, GRID: True}
         self.viewport, self.replicator = Viewport(self.user.ui), Replicator(self)
         self.details = []  # what Kit logs below a warning
@@ -361,7 +420,18 @@ class Kit:
         def pick(owner, names):
             return {name: getattr(owner, name) for name in names.split()}
 
-        app = ns(next_update_async=self.user.next_frame, post_quit=lambda code=0: setattr(self, "exit_code", code))
+        def post_quit(code=0):
+            if not self.context.has_pending_edit():  # else Kit asks, and nobody answers
+                self.exit_code = code
+
+        app = ns(
+            next_update_async=self.user.next_frame,
+            is_app_ready=lambda: self.is_ready,
+            post_quit=post_quit,
+            post_uncancellable_quit=lambda code=0: setattr(self, "exit_code", code),
+            get_build_version=lambda: "107.3.3",
+            get_extension_manager=lambda: self.extensions,
+        )
         exporter = ns(show_window=show_window, hide_window=lambda: setattr(self, "dialog", None))
         modules = {
             "carb": {
@@ -376,10 +446,18 @@ class Kit:
                 if is_old
                 else {"carb.eventdispatcher": {"get_eventdispatcher": lambda: ns(observe_event=observe_event)}}
             ),
+            "omni.asset_validator": {},
+            "omni.asset_validator.core": {
+                "BaseRuleChecker": BaseRuleChecker,
+                "Suggestion": ns,
+                "registerRule": self.extensions.registerRule,
+                "ValidationRulesRegistry": ns(**pick(self.extensions, "deregisterRule")),
+            },
             "omni.ext": {"IExt": type("IExt", (), {})},
             "omni.kit": {},
             "omni.kit.app": {"get_app": lambda: app},
             "omni.kit.async_engine": {"run_coroutine": self.user.loop.create_task},
+            "omni.kit.clipboard": {"copy": lambda text: setattr(self, "clipboard", text)},
             "omni.kit.commands": pick(self.history, "Command register unregister execute"),
             "omni.kit.undo": pick(self.history, "begin_disabled end_disabled undo"),
             "omni.kit.test": {"AsyncTestCase": unittest.TestCase},
@@ -441,7 +519,7 @@ class Kit:
         self.user.close()
         for name in self._installed:
             del sys.modules[name]
-        assert not (self.log or self.menu or self.history.registered or self.dialog)
+        assert not (self.log or self.menu or self.history.registered or self.dialog or self.extensions.rules)
         assert not (self.context.events.subscriptions or self.timeline.events.subscriptions)
 
     def settle(self):

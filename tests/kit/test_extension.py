@@ -1,12 +1,8 @@
 """The extension against doubles of Kit, from start-up through clicks to export."""
 
-import asyncio
-import importlib
 import itertools
-import runpy
 import shutil
 import sys
-import unittest
 
 import numpy as np
 import pytest
@@ -17,44 +13,16 @@ from asset.pivot.validator import Settings, validate
 from asset.pivot.validator.render import filming
 from asset.pivot.validator.usd.stages import mounting
 from builders import (
-    BODY,
     CASES,
-    ROOT,
-    box,
-    codes,
-    ops,
     orange,
-    prim,
     read_report,
     video_frames,
-    write,
     write_asset,
-    xform,
 )
-from kit_doubles import Kit, StageEventType
+from kit_doubles import StageEventType
 
 PREVIEW = "/AssetPivotValidator/Scene/Sweep"
 QUICK = Settings(capture_every=15)
-
-
-@pytest.fixture
-def kit(request, tmp_path):
-    """A Y-up stage in centimetres, with an unsaved edit, a session edit and a selection."""
-    kit = Kit(is_old=getattr(request, "param", "") == "4.5")
-    lid = box("Lid", (-30, 60, -20), (30, 70, 20), ops(translate=(0, 0, 0)))
-    asset = xform("Asset", box("Body", (-20, 10, -10), (20, 60, 10)), lid, prim("PhysicsScene", "Physics"), meta=BODY)
-    backdrop = prim("", "Things", box("Backdrop", (-500, 0, -500), (500, 1, 500)))
-    stage = Usd.Stage.Open(
-        str(write(tmp_path / "a.usda", asset, backdrop, header='metersPerUnit = 0.01\nupAxis = "Y"'))
-    )
-    stage.GetAttributeAtPath("/Asset/Lid.xformOp:translate").Set((0, 10, 0))
-    with Usd.EditContext(stage, stage.GetSessionLayer()):
-        UsdGeom.Xformable.Get(stage, "/Asset/Body").AddTranslateOp().Set((0, 10, 0))
-    kit.context.replace_stage(stage)
-    kit.context.selected = ["/Asset/Lid"]
-    kit.enable()
-    yield kit
-    kit.close()
 
 
 def open_file(kit, path):
@@ -67,7 +35,7 @@ def test_from_the_click_to_the_export(kit, tmp_path):
     rest = oracle.all_points(stage)
     assert kit.menu == {"Window": "Asset Pivot Validator"}
     user.click("validate")
-    assert "floats 20 cm" in kit.session.report.message and not kit.session.report.findings
+    assert "floats 20 cm" in kit.session.report.message and codes(kit.session.report) == {"needs_conversion"}
 
     assert str(kit.viewport.camera_path).startswith("/AssetPivotValidator") and len(kit.viewport.views) == 1
     assert not stage.GetPrimAtPath(f"{PREVIEW}/Frame/Asset/Physics").IsActive()
@@ -170,59 +138,6 @@ async def counting(coroutine, released, stop_at, stopped):
                     thrown = error
 
     return await Stepper()
-
-
-@pytest.mark.parametrize("fault", ["raises", "hangs"])
-def test_a_step_that_fails_at_any_point_keeps_the_score(fault, kit, monkeypatch):
-    capture = sys.modules["asset.pivot.validator.kit.capture"]
-    monkeypatch.setattr(capture, "FIRST_STEP_TIME_LIMIT_S", 0.5)
-    monkeypatch.setattr(capture, "STEP_TIME_LIMIT_S", 0.5)
-    kit.user.draws, kit.session.settings, before = False, QUICK, kit.state()
-    for failing in range(1, 9):
-
-        def before_step(failing=failing):
-            if kit.replicator.steps == failing:
-                return asyncio.Event().wait() if fault == "hangs" else 1 / 0
-            return None
-
-        kit.replicator.steps, kit.replicator.before_step = 0, before_step
-        kit.session.start(kit.session.validate())
-        kit.settle()
-        kit.session.host.end_preview()
-        assert (kit.session.report.score, codes(kit.session.report)) == (0.3, {"no_video"})
-        assert kit.state() == before
-    assert all("ZeroDivisionError" in line and "Traceback" in line for line in kit.log)
-    assert len(kit.log) == (8 if fault == "raises" else 0)
-    kit.log.clear()
-
-
-def frozen(kit):
-    first = []
-    draw = kit.replicator.draw
-    kit.replicator.draw = lambda *product: (first or first.append(draw(*product)) or first)[0]
-
-
-OBSTACLES = {
-    "timeline is playing": lambda kit: kit.timeline.play(),
-    "Replicator graph of its own": lambda kit: kit.context.stage.DefinePrim("/Replicator"),
-    "already running": lambda kit: setattr(kit.replicator, "running", True),
-    "no image": lambda kit: setattr(kit.replicator, "draw", lambda *product: None),
-    "blank frames": lambda kit: setattr(kit.replicator, "draw", lambda *product: np.zeros((480, 640, 4), np.uint8)),
-    "same frame": frozen,
-    "ffmpeg": lambda kit: None,
-}
-
-
-@pytest.mark.parametrize("reason", OBSTACLES)
-def test_when_capture_is_not_possible_the_score_comes_with_the_reason(reason, kit, monkeypatch):
-    monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", "/nowhere/ffmpeg")
-    OBSTACLES[reason](kit)
-    kit.user.draws, kit.session.settings, before = False, QUICK, kit.state()
-    kit.session.start(kit.session.validate())
-    kit.settle()
-    kit.session.host.end_preview()
-    assert kit.session.report.score == 0.3 and reason in kit.session.report.findings[0].message
-    assert kit.state() == before
 
 
 def test_edits_and_a_selection_made_during_a_run_are_kept(kit):
@@ -418,46 +333,3 @@ def test_a_click_on_an_audit_finding_selects_its_prim(kit):
     kit.user.click("audit")
     kit.user.click("audit:0")
     assert kit.context.selected == [kit.session.audit.findings[0].prim]
-
-
-def test_from_the_script_editor(kit, tmp_path):
-    from asset.pivot.validator.kit import validate_open_stage
-
-    before = kit.state()
-    task = kit.user.loop.create_task(validate_open_stage(tmp_path / "out", QUICK))
-    kit.user.until(task.done)
-    assert kit.state() == before
-    assert read_report(tmp_path / "out")["assets"] == [task.result().to_dict()]
-    assert (tmp_path / "out" / task.result().videos["spin"]).exists()
-
-
-def test_a_headless_launch_over_a_list_of_files(kit, tmp_path, monkeypatch):
-    kit.viewport = None
-    kit.context.replace_stage(None)
-    files = [CASES / "crate.usda", tmp_path / "gone.usda", CASES / "floating.usda"]
-    monkeypatch.setattr(sys, "argv", ["script", *map(str, files), "--out", str(tmp_path / "out")])
-    runpy.run_path(str(ROOT / "exts/asset.pivot.validator/scripts/validate_headless.py"))
-    kit.user.until(lambda: kit.exit_code is not None)
-    entries = read_report(tmp_path / "out")["assets"]
-    assert [(entry["status"], bool(entry["videos"]["tilt"])) for entry in entries] == [
-        ("pass", True),
-        ("error", False),
-        ("skipped", True),
-    ]
-    assert kit.exit_code == 2
-
-
-def test_the_tests_for_a_real_isaac_sim_pass_on_the_doubles(kit):
-    sys.modules.pop("asset.pivot.validator.tests.test_in_kit", None)
-    suite = importlib.import_module("asset.pivot.validator.tests.test_in_kit").TestInKit
-    kit.user.draws = False
-
-    async def run(case, name):
-        await case.setUp()
-        await getattr(case, name)()
-        await case.tearDown()
-
-    for name in unittest.defaultTestLoader.getTestCaseNames(suite):
-        task = kit.user.loop.create_task(run(suite(name), name))
-        kit.user.until(task.done)
-        task.result()

@@ -32,7 +32,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
 
 
 def test_the_release_zip_holds_all_that_the_manifest_names(tmp_path):
-    tomllib = needs.module("tomllib" if sys.version_info >= (3, 11) else "tomli")
+    tomllib = needs.module("tomllib")
     subprocess.run([sys.executable, ROOT / "tools" / "package.py", tmp_path], check=True)
     names = set(zipfile.ZipFile(next(tmp_path.glob("*.zip"))).namelist())
     manifest = tomllib.loads((EXTENSION / "config" / "extension.toml").read_text())
@@ -40,6 +40,7 @@ def test_the_release_zip_holds_all_that_the_manifest_names(tmp_path):
     files += [module["name"].replace(".", "/") + "/__init__.py" for module in manifest["python"]["module"]]
     assert {f"asset.pivot.validator/{file}" for file in [*files, "config/extension.toml"]} <= names
     assert not [name for name in names if "__pycache__" in name]
-    assert "usd" not in " ".join(manifest["python"]["pipapi"]["requirements"])
+    assert "pipapi" not in manifest["python"] and "omni.kit.pip_archive" in manifest["dependencies"]
     app = tomllib.loads(next((ROOT / "config").glob("*.kit")).read_text())
     assert "asset.pivot.validator" in app["dependencies"]
+    assert app["settings"]["app"]["file"] == {"ignoreUnsavedStage": False, "ignoreUnsavedOnExit": False}

@@ -29,7 +29,8 @@ async def main(argv: list[str]) -> None:
         pass  # argparse has said what is wrong
     except Exception as error:  # Kit must quit, whatever happened
         print(describe(error), file=sys.stderr)
-    omni.kit.app.get_app().post_quit(code)
+    finally:
+        omni.kit.app.get_app().post_uncancellable_quit(code)  # a plain quit waits for an answer about pending edits
 
 
 run_coroutine(main(sys.argv[1:]))

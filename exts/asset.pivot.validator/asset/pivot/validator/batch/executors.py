@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import logging
+
 from ..core.errors import SettingsError, expect
+from ..core.packages import PEBBLE
 from ..core.settings import Settings
 from .pool import Pool, usable_cores
 from .tasks import Executor, InProcess
+
+log = logging.getLogger(__name__)
 
 
 def choose_executor(
@@ -25,5 +30,12 @@ def choose_executor(
     if may_fork:
         return pool
     from .fresh_python import FreshPython
+    from .interpreter import is_embedded, why_workers_cannot_start
 
+    if is_embedded() and (cause := why_workers_cannot_start()):
+        warning = f"Files are read in this process, where a damaged one can crash it. No worker started: {cause}."
+        log.warning(warning)
+        return InProcess(warning)
+    if not PEBBLE.is_present:
+        pool = pool._replace(workers=1)
     return FreshPython(pool)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from ..core.errors import PivotError
 from ..core.logs import PACKAGE_LOG, RecordSender, log_only_to, replay
+from .interpreter import NO_WINDOW, find_interpreter
 from .pool import Pool
 from .tasks import OnResult, Task
 
@@ -27,12 +28,14 @@ class FreshPython(NamedTuple):
     def run(self, task: Task, paths: Sequence[str], on_result: OnResult) -> None:
         if not paths:
             return
+        program, variables = find_interpreter()
         child = subprocess.Popen(
-            [sys.executable, "-m", __name__],
+            [program, "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=self.working_folder,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            env=variables,
+            creationflags=NO_WINDOW,
             start_new_session=True,  # Ctrl+C reaches it once, through the pipe
         )
         assert child.stdin and child.stdout
@@ -59,14 +62,19 @@ def _serve_parent() -> None:
     pool, task, paths, log_level = pickle.load(sys.stdin.buffer)
     messages = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not reach the messages
+    parent_pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # on Windows, a waiting read of standard input blocks new processes
 
     def send(message: object) -> None:
         pickle.dump(message, messages)
         messages.flush()
 
     def stop_with_parent() -> None:
-        os.read(0, 1)
-        os.kill(os.getpid(), signal.SIGINT)
+        os.read(parent_pipe, 1)
+        if os.name == "nt":  # where os.kill would end the process at once
+            signal.raise_signal(signal.SIGINT)
+        else:
+            os.kill(os.getpid(), signal.SIGINT)
 
     log_only_to(RecordSender(send), log_level)
     signal.signal(signal.SIGINT, signal.default_int_handler)

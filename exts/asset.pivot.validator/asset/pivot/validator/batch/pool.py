@@ -47,7 +47,7 @@ class Pool(NamedTuple):
 
         is_brief = len(paths) <= _FEW and all(_is_quick(task, path) for path in paths)
         # Starting Pebble takes 35 ms, an eighth of a whole run on one prop.
-        run = self._run_in_one_child if len(paths) == 1 or is_brief else self._run_in_pebble
+        run = self._run_in_one_child if is_brief or 1 in (len(paths), self.workers) else self._run_in_pebble
         log.debug("Running %s on %d files", task.function, len(paths))
         try:
             run(task, paths, workspace, relay_then_report)

@@ -61,8 +61,10 @@ class Executor(Protocol):
         """Call `on_result` once for each file, as they finish."""
 
 
-class InProcess:
+class InProcess(NamedTuple):
     """A crash or a hang is not contained."""
+
+    warning: str | None = None  # for the user, if this was not their choice
 
     def run(self, task: Task, paths: Sequence[str], on_result: OnResult) -> None:
         for path in paths:

@@ -82,6 +82,15 @@ def about(name: str) -> Iterator[None]:
         raise type(error)(f"{name}: {error}") from error
 
 
+@contextmanager
+def contained(what: str) -> Iterator[None]:
+    """Log a failure in the block, and go on."""
+    try:
+        yield
+    except Exception:
+        log.exception("%s failed", what)
+
+
 def expect(argument: str, value: object, kind: Any, wanted: str) -> None:
     """Raise for a caller's mistake, before it can be taken for a fault in a file."""
     if not isinstance(value, kind):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,11 +17,17 @@ Stamp = tuple[int, ...] | None
 USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
 
 _ANY_WRITE_BIT = 0o222
+_IS_WINDOWS = os.name == "nt"
 _ledger: str | None = None
 
 
 def is_usd(path: PathLike) -> bool:
     return os.fspath(path).lower().endswith(USD_SUFFIXES)
+
+
+def is_address(path: PathLike) -> bool:
+    """Whether it is a URL, such as omniverse://server/chair.usd."""
+    return re.match(r"[A-Za-z][\w+.-]+:[/\\]", os.fspath(path)) is not None
 
 
 def stamp(path: PathLike) -> Stamp:
@@ -41,6 +48,8 @@ def refuse_read_only(path: PathLike) -> None:
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, and move it over `path` if the block succeeds and leaves it."""
+    if is_address(path):
+        raise OutputError(f"Cannot write {path}: it is an address. Write to a folder on this machine, and upload that.")
     refuse_read_only(path)
     target = Path(os.path.realpath(path) if os.path.islink(path) else os.path.abspath(path))
     prefix = target.with_name(f".pivot-{os.urandom(6).hex()}")
@@ -54,7 +63,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
         yield temporary
         if temporary.exists():
             copy_access(target, temporary)
-            os.replace(temporary, target)
+            _move_over(temporary, target)
     except OSError as error:
         raise cannot_write(path, error) from error
     finally:
@@ -106,6 +115,27 @@ def remove_temporaries(ledger: str) -> None:
             for leftover in glob.glob(glob.escape(prefix) + b".*"):
                 with suppress(OSError):
                     os.remove(leftover)
+
+
+def _move_over(temporary: Path, target: Path) -> None:
+    """Windows replaces no file that is open or mapped, as OpenUSD keeps a .usdc, but it may let one be renamed."""
+    try:
+        os.replace(temporary, target)
+    except PermissionError:
+        if not (_IS_WINDOWS and target.exists()):
+            raise
+        aside = target.with_name(f".pivot-old-{os.urandom(6).hex()}")
+        try:
+            os.rename(target, aside)
+        except PermissionError as error:
+            raise PermissionError(error.errno, "another program has it open") from error
+        try:
+            os.rename(temporary, target)
+        except BaseException:
+            os.rename(aside, target)
+            raise
+        with suppress(OSError):
+            aside.unlink()
 
 
 def _note_in_ledger(prefix: Path) -> None:

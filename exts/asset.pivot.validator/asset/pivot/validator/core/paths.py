@@ -10,11 +10,6 @@ from .errors import OutputError
 from .files import PathLike
 
 
-def is_address(path: str) -> bool:
-    """Whether it is a URL, such as omniverse://server/chair.usd."""
-    return re.match(r"[A-Za-z][\w+.-]+:/", path) is not None
-
-
 def is_within(path: str, folder: str) -> bool:
     """Both are absolute."""
     return path.startswith(os.path.join(folder, ""))

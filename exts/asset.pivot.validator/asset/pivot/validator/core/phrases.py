@@ -67,9 +67,18 @@ def command(*arguments: str) -> str:
     return " ".join(["pivot-validator", *map(_quoted, arguments)])
 
 
+def quoted_for_windows(word: str) -> str:
+    """Both shells read double quotes alike, but for % in cmd, and $ and ` in PowerShell, which is the usual one."""
+    if re.fullmatch(r"[\w:\\/-][\w.:\\/-]*|\.[\\/][\w.\\/-]*", word, re.ASCII):
+        return word
+    if re.search('[$`"]', word):
+        return "'" + re.sub("['\u2018-\u201b]", lambda quote: 2 * quote[0], word) + "'"
+    return '"' + word + "\\" * (len(word) - len(word.rstrip("\\"))) + '"'  # a last backslash would escape the quote
+
+
 def _quoted(word: str) -> str:
     if os.name == "nt":
-        return word if word.replace("-", "").isalnum() else f'"{word}"'
+        return quoted_for_windows(word)
     if _CONTROL.search(word):  # printed raw they would be escaped, and then name another file
         return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(word)) + "'"
     return shlex.quote(word)

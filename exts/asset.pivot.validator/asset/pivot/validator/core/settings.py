@@ -14,6 +14,7 @@ from typing import Any
 from .enums import INTENTS, Intent
 from .errors import SettingsError, expect
 from .files import PathLike
+from .packages import TOMLKIT
 
 # name: (type, lowest, highest)
 RANGES: dict[str, tuple[type, float, float]] = {
@@ -123,19 +124,15 @@ class Settings:
     @classmethod
     def load(cls, path: PathLike) -> Settings:
         """Read a TOML settings file."""
-        if sys.version_info >= (3, 11):
-            import tomllib
-        else:
-            import tomli as tomllib
         try:
             with open(path, encoding="utf-8-sig") as file:
-                settings = cls.from_dict(tomllib.loads(file.read()))
+                settings = cls.from_dict(_parse_toml(file.read()))
             return replace(settings, file=os.fspath(path))
         except OSError as error:
             raise SettingsError(f"{path}: {error.strerror}") from error
         except UnicodeDecodeError as error:
             raise SettingsError(f"{path}: a TOML file must be saved as UTF-8") from error
-        except (tomllib.TOMLDecodeError, SettingsError) as error:
+        except (ValueError, SettingsError) as error:
             raise SettingsError(f"{path}: {error}") from error
 
     def to_dict(self) -> dict[str, Any]:
@@ -170,6 +167,21 @@ def matches(path: str, patterns: Iterable[str]) -> bool:
         if fnmatchcase(text, tail) or fnmatchcase(text, tail + "/*"):
             return True
     return False
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    if sys.version_info >= (3, 11):
+        import tomllib
+
+        return tomllib.loads(text)
+    if not TOMLKIT.is_present:
+        raise SettingsError("reading it needs the package tomlkit, which is not installed")
+    import tomlkit
+
+    try:
+        return tomlkit.loads(text).unwrap()
+    except tomlkit.exceptions.TOMLKitError as error:
+        raise SettingsError(str(error)) from error
 
 
 def _is_number(value: object) -> bool:

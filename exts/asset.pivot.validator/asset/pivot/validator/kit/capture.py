@@ -16,11 +16,12 @@ from pxr import Usd
 
 from ..core.errors import CaptureError
 from ..geometry.transforms import Array
-from ..render.frame_faults import is_blank
+from ..render.frame_faults import shows_asset
 from .teardown import Teardown
 
 FIRST_STEP_TIME_LIMIT_S, STEP_TIME_LIMIT_S = 180, 30
 _CAPTURE_ON_PLAY, _ASYNC_RENDERING = "/omni/replicator/captureOnPlay", "/app/asyncRendering"
+_USERS_GRAPHS = ("/Replicator", "/WriterOrchestrator")
 _WARM_UP_STEPS, _RETRIES = 15, 6
 _LOADING_UPDATES, _STOPPING_UPDATES, _UPDATES_AFTER_STOP = 1200, 300, 10
 
@@ -29,22 +30,26 @@ class Capture:
     def __init__(self, next_frame: Callable[[], Awaitable[None]]) -> None:
         self._context, self._timeline = omni.usd.get_context(), omni.timeline.get_timeline_interface()
         self._stage, self._settings = self._context.get_stage(), carb.settings.get_settings()
-        if any(self._stage.GetPrimAtPath(path) for path in ("/Replicator", "/WriterOrchestrator")):
+        graphs = filter(None, map(self._stage.GetPrimAtPath, _USERS_GRAPHS))
+        if any(graph.GetChildren() for graph in graphs):  # Isaac Sim 5.1 saves an empty one
             raise CaptureError("the stage has a Replicator graph of its own, which capturing would run.")
         if not rep.orchestrator.get_is_stopped():
             raise CaptureError("Replicator is already running.")
         self._next_frame, self._teardown, self._undo_pause = next_frame, Teardown(), Teardown()
         self._timeline_flags = self._timeline.get_play_every_frame(), self._timeline.is_auto_updating()
         self._async_rendering = self._settings.get(_ASYNC_RENDERING)
+        self._capture_on_play = bool(self._settings.get(_CAPTURE_ON_PLAY))
         self._annotator: Any = None
+        self._closed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     async def begin(self, camera_path: str, size: tuple[int, int]) -> None:
         self._shape = (size[1], size[0], 4)
-        self._teardown.add(rep.orchestrator.set_capture_on_play, bool(self._settings.get(_CAPTURE_ON_PLAY)))
+
         self._teardown.add(self._restore_timeline)
         rep.orchestrator.set_capture_on_play(False)  # or the second step would start physics
         for _ in range(_LOADING_UPDATES):
             await self._next_frame()
+            self._check_open()
             _, loaded, total = self._context.get_stage_loading_status()
             if loaded >= total:
                 break
@@ -64,7 +69,7 @@ class Capture:
         await self.frame(_WARM_UP_STEPS, 16)
 
     async def frame(self, tries: int = _RETRIES, subframes: int = 4) -> Array:
-        """The stage as it is posed now. A frame that stays blank is returned, for the engine's check to judge."""
+        """The stage as it is posed now. If the asset never shows, the last frame is left for the engine to judge."""
         frame = None
         for _ in range(tries):
             await self._step(subframes, STEP_TIME_LIMIT_S)
@@ -72,7 +77,7 @@ class Capture:
             if getattr(data, "shape", None) == self._shape:
                 frame = np.array(data, np.uint8)
                 frame[..., 3] = 255
-                if not is_blank(frame):
+                if shows_asset(frame):
                     break
         if frame is None:
             raise CaptureError(f"Replicator returned no image in {tries} steps.")
@@ -80,6 +85,8 @@ class Capture:
 
     def close(self) -> None:
         self._teardown.run()
+        if not self._closed.done():
+            self._closed.set_result(None)
 
     async def settle(self) -> None:
         """Replicator stops over several updates, and Kit can hang if async rendering returns sooner."""
@@ -90,17 +97,31 @@ class Capture:
         for _ in range(_UPDATES_AFTER_STOP):
             await self._next_frame()
         self._restore_timeline()
+        # Only now: with this on, Replicator's stop would stop a timeline that the user has started.
+        rep.orchestrator.set_capture_on_play(self._capture_on_play)
         if self._async_rendering not in (None, self._settings.get(_ASYNC_RENDERING)):
             self._settings.set(_ASYNC_RENDERING, self._async_rendering)
 
     async def _step(self, subframes: int, time_limit_s: float) -> None:
+        """A step can wait for ever, above all once Replicator has been stopped under it."""
+        self._check_open()
+        step = asyncio.ensure_future(
+            rep.orchestrator.step_async(rt_subframes=subframes, pause_timeline=False, delta_time=0.0)
+        )
+        try:
+            await asyncio.wait([step, self._closed], timeout=time_limit_s, return_when=asyncio.FIRST_COMPLETED)
+            self._check_open()
+            if not step.done():
+                raise CaptureError(f"Replicator did not finish a frame in {time_limit_s:g} s.")
+            step.result()
+        finally:
+            step.cancel()
+
+    def _check_open(self) -> None:
         if not self._timeline.is_stopped():
             raise CaptureError("the timeline started playing.")
-        step = rep.orchestrator.step_async(rt_subframes=subframes, pause_timeline=False, delta_time=0.0)
-        try:
-            await asyncio.wait_for(step, time_limit_s)
-        except asyncio.TimeoutError as error:
-            raise CaptureError(f"Replicator did not finish a frame in {time_limit_s:g} s.") from error
+        if self._closed.done():
+            raise CaptureError("the preview was closed.")
 
     def _restore_timeline(self) -> None:
         self._timeline.set_play_every_frame(self._timeline_flags[0])

@@ -10,8 +10,10 @@ from omni.kit.menu.utils import MenuHelperExtension
 from ..ui.panel import TITLE, Panel
 from ..ui.session import Session
 from .commands import FixPivotCommand
+from .installing import use_installed
 from .kit_host import KitHost
 from .kit_log import KitLog
+from .validator_window import RuleRegistration
 
 
 class PivotValidatorExtension(omni.ext.IExt, MenuHelperExtension):
@@ -19,6 +21,8 @@ class PivotValidatorExtension(omni.ext.IExt, MenuHelperExtension):
         self._log = KitLog()
         self._log.attach()
         omni.kit.commands.register(FixPivotCommand)
+        use_installed()
+        self._rule = RuleRegistration()
         self._host = KitHost()
         self._session = Session(self._host)
         self.panel = Panel(self._session)
@@ -30,6 +34,7 @@ class PivotValidatorExtension(omni.ext.IExt, MenuHelperExtension):
     def on_shutdown(self) -> None:
         self._session.close()
         self._host.close()
+        self._rule.close()
         self.menu_shutdown()
         ui.Workspace.set_show_window_fn(TITLE, None)
         self.panel.window.set_visibility_changed_fn(None)

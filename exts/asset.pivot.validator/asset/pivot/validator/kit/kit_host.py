@@ -6,12 +6,15 @@ import asyncio
 import json
 import logging
 import os
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any, ClassVar
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 import carb.settings
 import omni.kit.app
+import omni.kit.clipboard
 import omni.kit.commands
 import omni.timeline
 import omni.usd
@@ -19,7 +22,8 @@ from omni.kit.async_engine import run_coroutine
 from omni.kit.viewport.utility import get_active_viewport_window
 from pxr import Usd
 
-from ..core.errors import AssetError, CaptureError, FixError, PivotError
+from ..core.errors import AssetError, CaptureError, FixError, OutputError, PivotError
+from ..core.packages import Package
 from ..core.settings import Settings
 from ..geometry.transforms import Array, translation
 from ..model.asset import Asset
@@ -34,18 +38,21 @@ from ..usd.read.opening import stage_name
 from ..usd.stages.mounting import Mount, stand_in_for
 from .capture import Capture
 from .events import on_play, on_stage_event
+from .installing import Installer
 from .overlay import Overlay
 from .teardown import Teardown
 
 log = logging.getLogger(__name__)
 
 SETTINGS_KEY = "/persistent/exts/asset.pivot.validator/settings"
+_WATCHED_EXTENSIONS = ("omni.replicator.core", "omni.hydra.rtx", "omni.asset_validator.core", "isaacsim.core.version")
 
 
 class KitHost(Host):
     # A stage shows one preview at a time, whether the panel or a script asked for it.
     _previewing: ClassVar[KitHost | None] = None
     _settling: ClassVar[asyncio.Future[Any] | None] = None
+    _installer: ClassVar[Installer] = Installer()
 
     def __init__(self) -> None:
         self._context = omni.usd.get_context()
@@ -55,9 +62,9 @@ class KitHost(Host):
         self._shown: tuple[object, ...] = ()
         self._is_capturing = self._is_opening = False
         events = omni.usd.StageEventType
-        on_stage_event(events.CLOSING, lambda: self._interrupt(is_stage_going=True), self._subscriptions)
-        on_stage_event(events.SAVING, self._interrupt, self._subscriptions)  # a flattened save would hold the preview
-        on_play(self._interrupt, self._subscriptions)  # the asset's copy must not be simulated
+        on_stage_event(events.CLOSING, self._stage_closing, self._subscriptions)
+        on_stage_event(events.SAVING, self.end_preview, self._subscriptions)  # a flattened save would hold the preview
+        on_play(self.end_preview, self._subscriptions)  # the asset's copy must not be simulated
 
     def close(self) -> None:
         self.end_preview()
@@ -77,23 +84,76 @@ class KitHost(Host):
         if self._context.get_stage_state() != omni.usd.StageState.OPENED:
             raise PivotError("Open a stage first.")
         if KitHost._previewing:  # its layer hides the user's prims
-            KitHost._previewing._interrupt()
+            KitHost._previewing.end_preview()
         return self._context.get_stage()
 
     def live_stage(self) -> Usd.Stage | None:
         return self._context.get_stage()
 
-    async def open(self, path: str) -> None:
+    async def open(self, path: str, drops_edits: bool = False) -> None:
         self.end_preview()
-        if self._has_unsaved_work():
-            raise PivotError("The open stage has unsaved changes. Save them first, or start a new stage.")
-        self._is_opening = True
-        try:
+        if not drops_edits:
+            self.require_saved()
+        with self.replacing_stage():
             is_open, cause = await self._context.open_stage_async(path)
-        finally:
-            self._is_opening = False
         if not is_open:
             raise AssetError(f"{path} did not open: {cause}")
+
+    def require_saved(self) -> None:
+        if self.has_unsaved_work():
+            raise PivotError("The open stage has unsaved changes. Save them first, or start a new stage.")
+
+    def has_unsaved_work(self) -> bool:
+        """The session layer does not count: it is never saved, and Replicator writes to it."""
+        stage = self._context.get_stage()
+        layers = [layer for layer in stage.GetUsedLayers() if layer != stage.GetSessionLayer()] if stage else []
+        return self._context.has_pending_edit() and any(layer.dirty for layer in layers)
+
+    async def save(self) -> str:
+        self.end_preview()
+        layer = self._context.get_stage().GetRootLayer()
+        if layer.anonymous:
+            raise PivotError("The stage has no file yet. Use File > Save As.")
+        is_saved, cause, _ = await self._context.save_stage_async()
+        if not is_saved:
+            raise OutputError(f"{layer.GetDisplayName()} was not saved: {cause}")
+        return f"Saved {layer.GetDisplayName()}."
+
+    @contextmanager
+    def replacing_stage(self) -> Iterator[None]:
+        """A stage that closes in the block does not cancel the action that closed it."""
+        self._is_opening = True
+        try:
+            yield
+        finally:
+            self._is_opening = False
+
+    async def provide(self, package: Package, progress: Progress) -> str | None:
+        await KitHost._installer.provide(package, progress, self.next_frame)
+        return None if package.is_present else KitHost._installer.failures.get(package)
+
+    async def self_test(self, progress: Progress) -> dict[str, str | None]:
+        from .self_test import run_checks
+
+        self.end_preview()
+        stage = self._context.get_stage()
+        reopened = None if not stage or stage.GetRootLayer().anonymous else stage.GetRootLayer().identifier
+        del stage
+        with self.replacing_stage():
+            faults = await run_checks(progress)
+        if reopened:
+            await self.open(reopened, drops_edits=True)
+        return faults
+
+    def describe(self) -> dict[str, str]:
+        app = omni.kit.app.get_app()
+        manager = app.get_extension_manager()
+        facts = {"Kit": str(app.get_build_version())}
+        facts |= {name: str(manager.get_enabled_extension_id(name) or "off") for name in _WATCHED_EXTENSIONS}
+        return facts | {f"Installing {package.module}": why for package, why in KitHost._installer.failures.items()}
+
+    def copy_text(self, text: str) -> None:
+        omni.kit.clipboard.copy(text)
 
     def apply(self, patch: Patch) -> None:
         layer = self._context.get_stage().GetRootLayer()
@@ -104,13 +164,13 @@ class KitHost(Host):
         return next(iter(self._own_selection()), None)
 
     def select(self, prim: str) -> None:
-        self._interrupt()
+        self.end_preview()
         self._context.get_selection().set_selected_prim_paths([prim], True)
 
     async def begin_preview(self, asset: Asset, report: AssetReport, shots: Sequence[Shot]) -> None:
         stand_in = await in_thread(stand_in_for, asset, shots, bool(report.chain.links))
         if not omni.timeline.get_timeline_interface().is_stopped():
-            raise CaptureError("the timeline is playing or paused. Stop it, and validate again.")
+            raise CaptureError("the timeline is playing or paused.")
         mount = self._mount = Mount(await self.stage(), asset, shots, stand_in)
         KitHost._previewing = self
         self._preview.add(self._restore_selection, self._own_selection())
@@ -142,7 +202,7 @@ class KitHost(Host):
             KitHost._previewing = None
 
     @asynccontextmanager
-    async def renderer(self, filming: Filming, progress: Progress) -> AsyncIterator[Render]:
+    async def renderer(self, filming: Filming, progress: Progress) -> AsyncIterator[Render | None]:
         mount = self._mount
         await self.settled()
         self._check_still(mount)
@@ -165,6 +225,7 @@ class KitHost(Host):
         self._is_capturing = True
         try:
             progress("Starting Replicator", 0.15)
+            self._pose(filming.shots[0], 0, None)
             await capture.begin(mount.scratch.camera_path, filming.shots[0].camera.size)
             yield render
         finally:
@@ -185,7 +246,8 @@ class KitHost(Host):
             return False
 
         def chosen(filename: str, dirname: str, extension: str = "", selections: object = None) -> None:
-            on_chosen(os.path.join(dirname, filename))
+            folder = url2pathname(urlparse(dirname).path) if dirname.startswith("file:") else dirname
+            on_chosen(os.path.join(folder, filename))
 
         self._subscriptions.add(dialog.hide_window)
         dialog.show_window(
@@ -207,12 +269,6 @@ class KitHost(Host):
     def save_settings(self, settings: Settings) -> None:
         carb.settings.get_settings().set(SETTINGS_KEY, json.dumps(settings.to_dict()))
 
-    def _has_unsaved_work(self) -> bool:
-        """The session layer does not count: it is never saved, and Replicator writes to it."""
-        stage = self._context.get_stage()
-        layers = [layer for layer in stage.GetUsedLayers() if layer != stage.GetSessionLayer()] if stage else []
-        return self._context.has_pending_edit() and any(layer.dirty for layer in layers)
-
     def _pose(self, shot: Shot, step: float, suggested_m: Point | None) -> None:
         if self._mount and self._shown != (shown := (id(shot), step, suggested_m)):
             self._shown = shown
@@ -225,12 +281,11 @@ class KitHost(Host):
         if mount is None or mount is not self._mount:
             raise CaptureError("the preview was closed.")
 
-    def _interrupt(self, is_stage_going: bool = False) -> None:
+    def _stage_closing(self) -> None:
         """The user's stage is put back at once; the run learns of it at its next await."""
-        was_showing = self._mount is not None
         self.end_preview()
-        if self.on_interrupt and not self._is_opening and (was_showing or is_stage_going):
-            self.on_interrupt(is_stage_going)
+        if self.on_stage_closing and not self._is_opening:
+            self.on_stage_closing()
 
     def _own_selection(self) -> list[str]:
         """The selection, less the prims of the preview."""

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable
 from typing import Any
 
-log = logging.getLogger(__name__)
+from ..core.errors import contained
 
 
 class Teardown:
@@ -21,7 +20,5 @@ class Teardown:
     def run(self) -> None:
         while self._steps:
             step, arguments = self._steps.pop()
-            try:
+            with contained("A step of cleaning up"):
                 step(*arguments)
-            except Exception:
-                log.exception("A step of cleaning up failed")

@@ -117,6 +117,7 @@ class Code(Word):
 
     # The run
     NO_VIDEO = "no_video", "info", "Why there is no video."
+    CPU_VIDEO = "cpu_video", "info", "Why Isaac Sim's renderer did not make the videos, and the CPU renderer did."
 
     # A scene's audit
     FLOATING = "floating", "warning", "Audit: an object is above the surface beneath it."

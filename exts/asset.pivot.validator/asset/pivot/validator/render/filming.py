@@ -15,6 +15,7 @@ from ..core.files import PathLike, replacing
 from ..geometry.assembly import Assembly
 from ..geometry.transforms import Array
 from ..model.asset_report import AssetReport, Reason, Status
+from ..model.findings import Code
 from .captions import annotate
 from .frame_faults import capture_fault, is_blank, shows_asset
 from .shots import Shot
@@ -41,26 +42,32 @@ class Filming:
         self.shots = shots
         self.clips: dict[str, Clip] = {}
         self._fault: str | None = None
+        self._is_renderer_trusted = True
         self._thumbnail: Image.Image | None = None
 
     @property
     def share_done(self) -> float:
         return len(self.clips) / len(self.shots)
 
-    def takes(self) -> Iterator[Shot]:
-        """Each shot, again while its frames are bad."""
+    def takes(self, is_trusted: bool = True) -> Iterator[Shot]:
+        """Each shot that is not yet filmed, again while its frames are bad.
+
+        Only our own renderer is trusted to show that there is nothing to see. From any other that is a glitch.
+        """
+        self._is_renderer_trusted = is_trusted
         for shot in self.shots:
             for _ in range(_TAKES):
-                yield shot
-                if shot.name in self.clips:
-                    break
-            else:
+                if shot.name not in self.clips:
+                    yield shot
+            if shot.name not in self.clips:
                 raise CaptureError(f"{self._fault}, {_TAKES} times running.")
 
     def submit(self, shot: Shot, frames: Sequence[Array]) -> None:
-        is_hidden = shot.name == "tilt" and not is_blank(frames[0]) and not shows_asset(frames[0])
-        self._fault = None if is_hidden else capture_fault(frames, shot, self.geometry)
-        if is_hidden:
+        self._fault = capture_fault(frames, shot, self.geometry)
+        if not self._is_renderer_trusted and not (self._fault or all(map(shows_asset, frames))):
+            self._fault = "the renderer returned frames without the asset"
+        is_empty = shot.name == "tilt" and not is_blank(frames[0]) and not shows_asset(frames[0])
+        if is_empty and self._is_renderer_trusted:
             message = "The first rendered frame shows none of the asset, so its pivot could not be watched."
             self.report = replace(self.report, status=Status.SKIPPED, reason=Reason.NOT_VISIBLE, message=message)
         elif self._fault and self.report.reason != Reason.NOT_VISIBLE:
@@ -69,6 +76,11 @@ class Filming:
             self._thumbnail = Image.fromarray(frames[0]).resize(_THUMBNAIL_PX, reducing_gap=1).convert("RGB")
         captioned = [annotate(frame, shot, step, self.report) for frame, step in zip(frames, shot.captured_steps)]
         self.clips[shot.name] = Clip(shot, captioned)
+
+    def note_fallback(self, error: Exception) -> None:
+        finding = Code.CPU_VIDEO.at(None, f"Filmed with the CPU renderer, because {describe(error)}")
+        if finding not in self.report.findings:
+            self.report = replace(self.report, findings=(*self.report.findings, finding))
 
     def give_up(self, error: Exception) -> None:
         """Keep the score, and say why there is no video."""

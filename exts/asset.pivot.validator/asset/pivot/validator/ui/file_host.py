@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
-from functools import partial
+from collections.abc import Awaitable, Callable
 
 from pxr import Usd
 
 from ..core.errors import PivotError
 from ..core.settings import Settings
-from ..render.cpu import CpuRenderer
-from ..render.filming import Filming, Render
 from ..usd.edit.patch import Patch, apply_patch
 from ..workflows.fixing import save_as
 from ..workflows.sources import Opened, open_source
-from .host import Host, Progress
+from .host import Host
 from .turns import in_thread
 
 
@@ -50,8 +46,8 @@ class FileHost(Host):
     def live_stage(self) -> Usd.Stage | None:
         return self._opened and self._opened.stage
 
-    async def open(self, path: str) -> None:
-        if self.has_edits and not self._is_warned:
+    async def open(self, path: str, drops_edits: bool = False) -> None:
+        if self.has_edits and not (drops_edits or self._is_warned):
             self._is_warned = True
             raise PivotError(f"{self._path} has unsaved changes. Use Save As, or open again to drop them.")
         while self.has_edits:
@@ -71,13 +67,20 @@ class FileHost(Host):
 
     async def save_as(self, path: str) -> str:
         backup = await in_thread(save_as, self._opened, path, self._settings)
-        self._is_warned = True
-        await self.open(path)
+        await self.open(path, drops_edits=True)
         return f"Saved {path}" + (f", and kept the old file as {os.path.basename(backup)}." if backup else ".")
 
-    @asynccontextmanager
-    async def renderer(self, filming: Filming, progress: Progress) -> AsyncIterator[Render]:
-        yield partial(in_thread, CpuRenderer(filming.geometry).frames)
+    def has_unsaved_work(self) -> bool:
+        return self.has_edits
+
+    async def save(self) -> str:
+        assert self._path
+        return await self.save_as(self._path)
+
+    def copy_text(self, text: str) -> None:
+        from omni.ui.testing import set_clipboard_text  # the only way to the clipboard that ovui has
+
+        set_clipboard_text(text)
 
     def load_settings(self) -> Settings:
         return self._settings

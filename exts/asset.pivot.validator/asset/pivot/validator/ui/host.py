@@ -5,13 +5,14 @@ from __future__ import annotations
 import asyncio
 import webbrowser
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Coroutine, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pxr import Usd
 
+from ..core.packages import Package
 from ..core.settings import Settings
 from ..model.asset import Asset
 from ..model.asset_report import AssetReport
@@ -29,11 +30,11 @@ Progress = Callable[[str, float], None]  # what is being done, and the share of 
 class Host(ABC):
     """Methods with a body describe a host that has no viewport, selection or dialogs of its own."""
 
-    owns_stage = False  # if so, the panel offers Undo and Save As, and may start worker processes
+    owns_stage = False  # if so, the panel offers Undo and Save As
     has_edits = False  # that Undo would take back
     is_previewing = False
     console: Sequence[str] = ()  # what OpenUSD said when the stage was opened
-    on_interrupt: Callable[[bool], None] | None = None  # a run must stop; True if the stage itself is going
+    on_stage_closing: Callable[[], None] | None = None
 
     @abstractmethod
     async def next_frame(self) -> None: ...
@@ -50,16 +51,40 @@ class Host(ABC):
         """The stage that `stage` last gave, to listen to."""
 
     @abstractmethod
-    async def open(self, path: str) -> None:
+    async def open(self, path: str, drops_edits: bool = False) -> None:
         """Make a file the stage, unless that would lose unsaved work."""
+
+    @abstractmethod
+    def has_unsaved_work(self) -> bool: ...
+
+    @abstractmethod
+    async def save(self) -> str:
+        """Save the stage over its own file, and say what was done."""
+
+    @abstractmethod
+    def copy_text(self, text: str) -> None:
+        """Put it on the clipboard."""
 
     @abstractmethod
     def apply(self, patch: Patch) -> None:
         """Edit the root layer, as one step that can be undone."""
 
-    @abstractmethod
-    def renderer(self, filming: Filming, progress: Progress) -> AbstractAsyncContextManager[Render]:
-        """What renders a shot's frames. Raise CaptureError to say why that is not possible."""
+    @asynccontextmanager
+    async def renderer(self, filming: Filming, progress: Progress) -> AsyncIterator[Render | None]:
+        """The host's own renderer, or None. Raise CaptureError to say why it cannot be used."""
+        yield None
+
+    async def provide(self, package: Package, progress: Progress) -> str | None:
+        """Install a package if it is missing. Returns why that failed."""
+        return None
+
+    async def self_test(self, progress: Progress) -> dict[str, str | None]:
+        """Replace the stage with a sample, and try the host on it. Returns each check with its fault, if any."""
+        return {}
+
+    def describe(self) -> dict[str, str]:
+        """Facts for a bug report."""
+        return {}
 
     def start(self, coroutine: Coroutine[Any, Any, Any]) -> asyncio.Future[Any]:
         return asyncio.ensure_future(coroutine)

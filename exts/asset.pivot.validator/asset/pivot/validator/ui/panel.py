@@ -10,6 +10,7 @@ from typing import Any
 
 import omni.ui as ui
 
+from ..core.errors import describe
 from ..core.files import USD_SUFFIXES
 from ..core.settings import Settings
 from .picker import PathRequest, Picker
@@ -41,6 +42,7 @@ class Panel:
             self.scroll = ui.ScrollingFrame(horizontal_scrollbar_policy=no_bar)
             with self.scroll, ui.VStack(height=0, spacing=GAP, name="page", style={"VStack::page": {"margin": 6}}):
                 self._build()
+        self._failing: set[str] = set()
         self._ticking = session.host.start(self._tick())
 
     def destroy(self) -> None:
@@ -74,6 +76,7 @@ class Panel:
             return lambda: [session.report and part(session.report)]
 
         self.sections = {
+            "question": Section(lambda: [session.question], self._build_question),
             "picker": Section(lambda: [self._picker.request], self._picker.build),
             "verdict": Section(lambda: [session.report, session.is_stale], views.verdict),
             "keep": Section(lambda: [host.owns_stage and host.has_edits], self._build_keep),
@@ -91,6 +94,13 @@ class Panel:
             ),
             "settings": Section(lambda: [session.settings], self._build_settings, "Settings", collapsed=True),
         }
+
+    def _build_question(self) -> None:
+        question = self.session.question
+        assert question
+        text(question.text, "note")
+        for number, choice in enumerate(question.choices):
+            self.controls.button(f"answer:{number}", choice, partial(question.answer.set_result, choice))
 
     def _build_actions(self) -> None:
         with row():
@@ -121,7 +131,12 @@ class Panel:
         async def load(path: str) -> None:
             self.session.change_settings(Settings.load(path))
 
-        build_settings_form(self.session, self.controls, partial(self._ask, "Load", (".toml",), load))
+        session = self.session
+        build_settings_form(session, self.controls, partial(self._ask, "Load", (".toml",), load))
+        with row():
+            self.controls.button("diagnostics", "Copy Diagnostics", session.copy_diagnostics)
+            if not session.host.owns_stage:
+                self.controls.button("self_test", "Self Test", lambda: session.start(session.self_test()))
 
     def _toggle_preview(self) -> None:
         if self.session.host.is_previewing:
@@ -151,15 +166,26 @@ class Panel:
         while True:
             now = perf_counter()
             if self.window.visible:
-                self._refresh()
-                self.player.update(min(now - then, 0.25))
+                steps = {name: section.refresh for name, section in self.sections.items()}
+                steps |= {"controls": self._refresh, "playing": partial(self.player.update, min(now - then, 0.25))}
+                for name, step in steps.items():
+                    self._try(name, step)
             then = now
             await self.session.host.next_frame()
 
+    def _try(self, name: str, step: Callable[[], None]) -> None:
+        """One fault must not stop the rest, nor be logged on every frame."""
+        try:
+            step()
+            self._failing.discard(name)
+        except Exception as error:
+            if name not in self._failing:
+                self._failing.add(name)
+                self.session.say(describe(error), is_bad=True)
+
     def _refresh(self) -> None:
         session, controls = self.session, self.controls
-        for section in self.sections.values():
-            section.refresh()
+
         for picture in self._views.pictures.values():
             picture.fit()
         self._name.text = os.path.basename(session.host.stage_name() or "") or "No asset is open"

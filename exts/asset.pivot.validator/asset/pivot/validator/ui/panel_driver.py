@@ -12,6 +12,7 @@ from pxr import Usd
 
 from ..core.errors import CaptureError
 from ..core.files import stamp
+from ..core.packages import Package
 from ..core.settings import Settings
 from ..model.asset import Asset
 from ..model.asset_report import AssetReport
@@ -33,7 +34,7 @@ T = TypeVar("T")
 class PanelDriver(Driver):
     host: Host
     settings: Settings
-    makes_videos: bool
+    makes_videos: bool = field()  # no default, though a plain driver has one
     on_progress: Progress
     on_score: Callable[[AssetResult], None]
     result: AssetResult | None = None
@@ -44,6 +45,9 @@ class PanelDriver(Driver):
 
     async def compute(self, work: Callable[..., T], *arguments: Any) -> T:
         return await in_thread(work, *arguments)
+
+    async def provide(self, package: Package) -> None:
+        await self.host.provide(package, self.on_progress)
 
     def report_progress(self, activity: str, share: float) -> None:
         self.on_progress(activity, share)

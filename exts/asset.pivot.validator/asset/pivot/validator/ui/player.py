@@ -73,5 +73,4 @@ class Player:
             self.step, self.is_playing = min(max(model.as_float, 0.0), 1.0) * (len(shot.angles_deg) - 1), False
 
     def _open_video(self) -> None:
-        if path := self._session.video_path(self.name):
-            self._session.host.show_file(path)
+        self._session.show_video(self.name)

@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import asyncio
 import os
+import shutil
 import tempfile
 import threading
 from collections.abc import Coroutine, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from ..batch.executors import choose_executor
+from ..batch.outcome import RunOptions
+from ..batch.tasks import InProcess
 from ..checks.judging import pivot_point
 from ..checks.score import score
 from ..checks.targets import Target, parse_target
 from ..core.errors import AssetError, Cancelled, PivotError, about, describe
 from ..core.names import nearest
+from ..core.packages import EMBREE, PEBBLE, Package
 from ..core.phrases import point
 from ..core.settings import Settings
 from ..geometry.transforms import translation
@@ -34,14 +39,23 @@ from ..usd.edit.declaring import intent_patch
 from ..usd.read.opening import find_root, fully_loaded, layer_files
 from ..workflows.auditing import audit_stage
 from ..workflows.fixing import plan_and_prove
-from ..workflows.library import export_result, validate_library
+from ..workflows.library import export_result, run_library
 from ..workflows.sources import Opened
 from ..workflows.validating import Request, film, validate_stage
 from .asset_result import AssetResult, FixPreview
+from .diagnostics import RecentLog, diagnostics
 from .freshness import Freshness
 from .host import Host
 from .panel_driver import PanelDriver, watch
 from .turns import in_thread
+
+T = TypeVar("T")
+
+
+class Question(NamedTuple):
+    text: str
+    choices: Sequence[str]  # the first is the likely one
+    answer: asyncio.Future[str]
 
 
 class Session:
@@ -64,7 +78,10 @@ class Session:
         self._task: asyncio.Future[Any] | None = None
         self._folder = tempfile.TemporaryDirectory(prefix="pivot-validator-", ignore_cleanup_errors=True)
         self.media = self._folder.name
-        host.on_interrupt = self._interrupted
+        self.question: Question | None = None
+        self.recent = RecentLog()
+        self.self_test_faults: dict[str, str | None] = {}
+        host.on_stage_closing = self._stage_closing
 
     @property
     def is_busy(self) -> bool:
@@ -96,6 +113,39 @@ class Session:
         self._task = self.host.start(action)
         self._task.add_done_callback(self._finished)
 
+    async def run(self, action: Coroutine[Any, Any, T]) -> T:
+        """For a script: the action's result or its error. Cancelling either cancels both."""
+        self._task = self.host.start(action)
+        return await self._task
+
+    async def ask(self, text: str, *choices: str) -> str:
+        """Wait for the user to choose. They can also cancel the action."""
+        self.question = Question(text, choices, asyncio.get_running_loop().create_future())
+        try:
+            return await self.question.answer
+        finally:
+            self.question = None
+
+    async def provide(self, package: Package) -> None:
+        if cause := await self.host.provide(package, self.report_progress):
+            raise PivotError(f"{package.module}, which is needed for {package.purpose}, was not installed. {cause}")
+
+    def copy_diagnostics(self) -> None:
+        self.host.copy_text(diagnostics(self.host, self.recent, self.self_test_faults))
+        self.say("The diagnostics are on the clipboard.")
+
+    async def self_test(self) -> None:
+        if self.host.has_unsaved_work():
+            await self.ask("The self test replaces the open stage, which has unsaved changes.", "Save and Test")
+            await self.host.save()
+        else:
+            await self.ask("The self test replaces the open stage for a few minutes, then opens it again.", "Test")
+        self._forget_stage()
+        faults = self.self_test_faults = await self.host.self_test(self.report_progress)
+        failed = sum(map(bool, faults.values()))
+        outcome = f"{failed} of {len(faults)} checks failed." if failed else f"All {len(faults)} checks passed."
+        self.say(f"{outcome} Copy Diagnostics has the details.", is_bad=bool(failed))
+
     def cancel(self) -> None:
         if self._task:
             self._task.cancel()
@@ -103,15 +153,20 @@ class Session:
     def close(self) -> None:
         self.cancel()
         self.host.end_preview()
-        self.host.on_interrupt = None
+        self.host.on_stage_closing = None
+        self.recent.close()
         self._forget_stage()
         self._folder.cleanup()
 
     def say(self, text: str, is_bad: bool = False) -> None:
+        if text:
+            self.recent.note(text)
         self.notice = text
         self.is_notice_bad = is_bad
 
     def report_progress(self, activity: str, share: float) -> None:
+        if activity != self.activity:
+            self.recent.note(activity)
         self.activity = activity
         self.progress = share
 
@@ -125,13 +180,18 @@ class Session:
         file = report and {**report.videos, "axis": report.origin.video, "link": report.chain.video}[name]
         return os.path.join(self.media, file) if file else None
 
-    async def open(self, path: str) -> None:
+    def show_video(self, name: str) -> None:
+        """A copy is shown: on Windows a player locks its file, which the next run must replace."""
+        if path := self.video_path(name):
+            self.host.show_file(shutil.copy(path, tempfile.mkdtemp(dir=self._folder.name)))
+
+    async def open(self, path: str, drops_edits: bool = False) -> None:
         self.report_progress("Opening", 0.0)
-        await self.host.open(path)
+        await self.host.open(path, drops_edits)
         self._forget_stage()
 
-    async def open_and_validate(self, path: str) -> AssetReport:
-        await self.open(path)
+    async def open_and_validate(self, path: str, drops_edits: bool = False) -> AssetReport:
+        await self.open(path, drops_edits)
         return await self._validate(None)
 
     async def validate(self, prim: str | None = None) -> AssetReport:
@@ -190,6 +250,7 @@ class Session:
 
     async def audit_scene(self) -> AuditReport:
         self.host.end_preview()
+        await self.provide(EMBREE)
         opened = await self._opened()
         self.audit = None
         self.audit_freshness.close()
@@ -205,9 +266,12 @@ class Session:
                 raise Cancelled
             self.report_progress(f"{phase} {done:,} of {total:,}", done / total)
 
-        jobs = None if self.host.owns_stage else 0  # Kit's executable is no Python to start workers with
+        await self.host.provide(PEBBLE, self.report_progress)
+        executor = await in_thread(choose_executor, self.settings)
+        if isinstance(executor, InProcess) and executor.warning:
+            self.say(executor.warning)
         try:
-            run = await in_thread(lambda: validate_library(folder, self.settings, jobs=jobs, progress=progress))
+            run = await in_thread(run_library, folder, RunOptions(self.settings), executor, False, progress)
         finally:
             stop.set()
         self.library = run.result
@@ -293,10 +357,9 @@ class Session:
         elif error := task.exception():
             self.say(describe(error), is_bad=True)
 
-    def _interrupted(self, is_stage_going: bool) -> None:
+    def _stage_closing(self) -> None:
         self.cancel()
-        if is_stage_going:
-            self._forget_stage()
+        self._forget_stage()
 
     def _forget_stage(self) -> None:
         self.audit = None

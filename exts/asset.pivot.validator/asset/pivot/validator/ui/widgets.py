@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import omni.ui as ui
 
+from ..core.errors import describe
 from ..geometry.transforms import Array
 from .style import GAP, ROW
 
@@ -65,9 +66,13 @@ class Section:
         now = self._shows()
         if self._shown is None or not all(map(operator.is_, now, self._shown)):
             self._shown, self.frame.visible = now, bool(now[0])
-            with self.frame, column():
-                if now[0]:
-                    self._build()
+            try:
+                with self.frame, column():
+                    if now[0]:
+                        self._build()
+            except Exception as error:  # it costs only this section
+                with self.frame:
+                    text(describe(error), "bad")
 
 
 class Picture:

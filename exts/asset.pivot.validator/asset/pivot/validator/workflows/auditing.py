@@ -91,7 +91,7 @@ async def audit_stage(opened: Opened, settings: Settings, media: PathLike | None
 def _read(opened: Opened, settings: Settings, checkpoint: Checkpoint) -> tuple[Scene, list[Finding]]:
     with usd_session() as console:
         scene, findings = read_scene(opened.stage, settings, checkpoint)
-    return scene, findings + warning_findings([*opened.console, *console])
+    return scene, findings + warning_findings([*opened.console, *console], "/", layer_files(opened.stage))
 
 
 def _with_results(report: AuditReport, inspection: Inspection) -> AuditReport:

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
-from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pxr import Usd
 
+from ..core.packages import Package
 from ..model.asset import Asset
 from ..model.asset_report import AssetReport
 from ..usd.read.reading import Reading
@@ -25,6 +25,8 @@ T = TypeVar("T")
 
 
 class Driver:
+    makes_videos = True
+
     async def read(self, stage: Usd.Stage, prim: str | None, work: Callable[[Checkpoint], T]) -> T:
         """Run work that reads this prim, or the asset, of a stage that someone else may be editing."""
         return work(no_pause)
@@ -32,6 +34,9 @@ class Driver:
     async def compute(self, work: Callable[..., T], *arguments: Any) -> T:
         """Run work that touches no such stage."""
         return work(*arguments)
+
+    async def provide(self, package: Package) -> None:
+        """Install a package if it is missing, where that is our job. The step that needs it reports its absence."""
 
     def report_progress(self, activity: str, share: float) -> None:
         """`share` is how much of the whole job is done."""
@@ -44,10 +49,8 @@ class Driver:
 
     @asynccontextmanager
     async def renderer(self, asset: Asset, filming: Filming) -> AsyncIterator[Render | None]:
-        """What renders a shot's frames, or None for no videos. Raise CaptureError to say why that is not possible."""
-        from ..render.cpu import CpuRenderer
-
-        yield partial(self.compute, CpuRenderer(filming.geometry).frames)
+        """The host's own renderer, or None if it has none. Raise CaptureError to say why it cannot be used."""
+        yield None
 
 
 def run_now(workflow: Coroutine[Any, Any, T]) -> T:

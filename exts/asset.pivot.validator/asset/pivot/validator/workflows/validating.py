@@ -16,6 +16,7 @@ from pxr import Usd
 from ..checks.judging import judge
 from ..core.errors import AssetError, SettingsError, about, expect
 from ..core.files import PathLike
+from ..core.packages import EMBREE, FFMPEG
 from ..core.settings import Settings, settings_or_default
 from ..model.asset import Asset
 from ..model.asset_report import AssetReport
@@ -26,6 +27,7 @@ from .driver import Driver, run_now
 from .sources import Opened, Source, guard_of, name_of, open_source, prim_path_of
 
 if TYPE_CHECKING:
+    from ..render.filming import Filming, Render
     from ..render.shots import Shot
 
 log = logging.getLogger(__name__)
@@ -84,9 +86,8 @@ async def validate_stage(opened: Opened, request: Request, driver: Driver) -> Va
     reading, console = await driver.read(opened.stage, request.prim, partial(_read, opened.stage, request))
     driver.note_reading(reading)
     asset = reading.asset
-    report = await driver.compute(
-        judge, asset, opened.name, request.settings, warning_findings(console + list(opened.console))
-    )
+    warnings = warning_findings([*console, *opened.console], asset.root, asset.files)
+    report = await driver.compute(judge, asset, opened.name, request.settings, warnings)
     if request.variants:
         report = replace(report, variants=request.variants)
     log.info("%s: %s, score %s", report.title, report.verdict, report.score)
@@ -115,12 +116,23 @@ async def film(
     filming = Filming(asset.geometry, report, shots)
     try:
         async with driver.renderer(asset, filming) as render:
-            for shot in filming.takes() if render else ():
-                assert render
-                driver.report_progress(f"Filming: {shot.title}", 0.2 + 0.7 * filming.share_done)
-                await driver.compute(filming.submit, shot, await render(shot))
+            if render:
+                await _shoot(filming, render, driver, is_trusted=False)
     except Exception as error:
-        filming.give_up(error)
+        if driver.makes_videos:
+            filming.note_fallback(error)
+        else:
+            filming.give_up(error)
+    if driver.makes_videos and filming.share_done < 1:
+        from ..render.cpu import CpuRenderer
+
+        await driver.provide(EMBREE)
+        try:
+            await _shoot(filming, partial(driver.compute, CpuRenderer(asset.geometry).frames), driver, is_trusted=True)
+        except Exception as error:
+            filming.give_up(error)
+    if filming.clips:
+        await driver.provide(FFMPEG)
     driver.report_progress("Encoding", 0.9)
     return await driver.compute(filming.save, media, media_folder(report))
 
@@ -145,6 +157,12 @@ def media_folder(report: AssetReport) -> str:
     stem = re.sub(r"[^\w.-]+", "_", os.path.splitext(os.path.basename(report.path))[0])[:_MAX_FOLDER_NAME_CHARACTERS]
     identity = ascii((os.path.abspath(report.path), report.prim, sorted(report.variants.items()))).encode()
     return f"videos/{stem}-{zlib.crc32(identity):08x}"
+
+
+async def _shoot(filming: Filming, render: Render, driver: Driver, is_trusted: bool) -> None:
+    for shot in filming.takes(is_trusted):
+        driver.report_progress(f"Filming: {shot.title}", 0.2 + 0.7 * filming.share_done)
+        await driver.compute(filming.submit, shot, await render(shot))
 
 
 def _read(stage: Usd.Stage, request: Request, checkpoint: Checkpoint) -> tuple[Reading, list[str]]:

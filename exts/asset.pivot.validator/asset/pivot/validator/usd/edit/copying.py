@@ -14,8 +14,7 @@ from pathlib import Path
 
 from pxr import Sdf, Tf, Usd
 
-from ...core.files import is_usd
-from ...core.paths import is_address
+from ...core.files import is_address, is_usd
 from ...model.file_structure import follow_files
 from ...model.gathering import Gathering
 from ..read.arcs import read_named_files

@@ -11,8 +11,8 @@ from functools import cache
 from pxr import Sdf
 
 from ...core.errors import OutputError
-from ...core.files import PathLike
-from ...core.paths import is_address, portable_path
+from ...core.files import PathLike, is_address
+from ...core.paths import portable_path
 from ..read.asset_paths import (
     Rename,
     anchored,

@@ -11,7 +11,7 @@ from typing import Any
 
 from pxr import Ar, Sdf
 
-from ...core.paths import is_address
+from ...core.files import is_address
 from .marks import unmarked
 
 Rename = Callable[[str], str]

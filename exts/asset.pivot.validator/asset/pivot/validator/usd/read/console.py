@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from .marks import unmarked
 log = logging.getLogger(__name__)
 
 _MAX_ERROR_CHARACTERS = 200
+_CORE_SOURCE = re.compile(r"pxr[\\/]usd[\\/]")
 
 
 @contextmanager
@@ -35,9 +37,12 @@ def usd_session() -> Iterator[list[str]]:
             log.debug("OpenUSD warned: %s", message)
 
 
-def warning_findings(console_messages: Iterable[str]) -> list[Finding]:
-    """Composition errors, which OpenUSD also prints, already have findings of their own."""
-    texts = dict.fromkeys(one_line(text) for text in console_messages if " on stage @" not in text)
+def warning_findings(console_messages: Iterable[str], root: str, files: Iterable[str]) -> list[Finding]:
+    """About this prim and these files. Composition errors, which OpenUSD also prints, have findings of their own."""
+    texts = list(dict.fromkeys(one_line(text) for text in console_messages if " on stage @" not in text))
+    if texts and not _can_trap_one_thread():
+        names = [root, *map(os.path.basename, files)]
+        texts = [text for text in texts if any(name in text for name in names)]
     return [Code.USD_WARNING.at(None, text, Severity.INFO if "deprecated" in text else None) for text in texts]
 
 
@@ -51,9 +56,14 @@ def one_line(text: str) -> str:
     return " ".join(unmarked(text).split())
 
 
+def _can_trap_one_thread() -> bool:
+    """Otherwise we hear the whole process, and in Kit that is mostly the renderer and other extensions."""
+    return hasattr(Tf, "DiagnosticTrap")
+
+
 @contextmanager
 def _trapping(messages: list[str]) -> Iterator[None]:
-    if hasattr(Tf, "DiagnosticTrap"):
+    if _can_trap_one_thread():
         with Tf.DiagnosticTrap() as trap:
             try:
                 yield
@@ -67,5 +77,6 @@ def _trapping(messages: list[str]) -> Iterator[None]:
         try:
             yield
         finally:
-            messages += [item.commentary for item in delegate.TakeUncoalescedDiagnostics()]
+            heard = delegate.TakeUncoalescedDiagnostics()
+            messages += [item.commentary for item in heard if _CORE_SOURCE.search(item.sourceFileName)]
             del delegate

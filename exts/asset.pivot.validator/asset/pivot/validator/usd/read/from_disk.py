@@ -14,8 +14,7 @@ from functools import partial
 
 from pxr import Ar, Sdf, Tf, Usd
 
-from ...core.files import is_usd
-from ...core.paths import is_address
+from ...core.files import is_address, is_usd
 from .asset_paths import evaluated, is_expression, outer_file, quickly_listed, rename_asset_paths
 from .marks import new_mark
 

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 
 from pxr import Pcp, Sdf, Usd
 
+from ...core.files import is_address
 from ...core.names import words
-from ...core.paths import is_address
 from ...model.findings import Code, Finding
 from .arcs import arcs_of
 from .asset_paths import evaluated, places_searched

@@ -10,7 +10,7 @@ from collections.abc import Collection
 from pxr import Sdf, Tf, Usd
 
 from ...core.errors import AssetError
-from ...core.paths import is_address
+from ...core.files import is_address
 from .asset_paths import files_meant, outer_file, places_searched
 from .console import usd_error_text
 from .from_disk import open_stage_from_disk

@@ -17,6 +17,8 @@ from .scratch import Scratch
 
 _PRIMS_PER_STEP = 400
 _MAX_REFERENCED_PRIMS = 5000
+# Kit's usual exposure. From Isaac Sim 6 a camera carries its own, and OpenUSD's fallback is over 1,000 times as much.
+_EXPOSURE = {"exposure:time": 0.02, "exposure:fStop": 5.0, "exposure:responsivity": 1.10267}
 
 
 def stand_in_for(asset: Asset, shots: Sequence[Shot], has_links: bool) -> Surface | None:
@@ -72,9 +74,10 @@ class Mount:
         session.subLayerPaths.insert(0, self._overlay.identifier)  # while empty, so that nothing recomposes
         scratch.move_into(self._overlay)
         # Moving a camera that the viewport looks through would author into the user's edit target.
-        Sdf.AttributeSpec(
-            self._overlay.GetPrimAtPath(scratch.camera_path), "omni:kit:cameraLock", Sdf.ValueTypeNames.Bool
-        ).default = True
+        camera = self._overlay.GetPrimAtPath(scratch.camera_path)
+        Sdf.AttributeSpec(camera, "omni:kit:cameraLock", Sdf.ValueTypeNames.Bool).default = True
+        for name, value in _EXPOSURE.items():
+            Sdf.AttributeSpec(camera, name, Sdf.ValueTypeNames.Float).default = value
         if not stage.GetLoadRules().IsLoadedWithAllDescendants(scratch.root):
             self._has_load_rule = True
             stage.Load(scratch.root)
@@ -92,6 +95,10 @@ class Mount:
                 for name in self._overlay.rootPrims.keys():  # noqa: SIM118
                     del self._overlay.rootPrims[name]
             paths.remove(self._overlay.identifier)
+            name = self.scratch.root[1:]
+            for layer in stage.GetLayerStack():  # Kit writes to the edit target when a prim of ours is touched
+                if name in layer.rootPrims and layer.permissionToEdit:
+                    del layer.rootPrims[name]
         if self._has_load_rule:
             rules, self._has_load_rule = stage.GetLoadRules(), False
             rules.SetRules([rule for rule in rules.GetRules() if rule[0] != self.scratch.root])
