@@ -22,7 +22,7 @@ def standalone(path):
     user = omni_ui.User()
     from asset.pivot.validator.ui.file_host import FileHost
     from asset.pivot.validator.ui.panel import Panel
-    from asset.pivot.validator.ui.session import Session
+    from asset.pivot.validator.ui.state.session import Session
 
     user.panel = Panel(Session(FileHost(path, Settings(), user.next_frame)), position_x=0, position_y=0)
     return user

@@ -1,5 +1,6 @@
 """Small stages written as text, and the command run as users run it."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -143,3 +144,19 @@ def over(name, *body):
 def snapshot(folder):
     """Every file below a folder, hidden ones too, with its content."""
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def plate_with_holes(*holes, size=(0.4, 0.3), low=0.1, high=0.12):
+    """Square holes, each (x, y, half side), in a plate from the origin to `size`. Every face has its own vertices."""
+    xs = sorted({0, size[0], *(x + side * half for x, _, half in holes for side in (-1, 1))})
+    ys = sorted({0, size[1], *(y + side * half for _, y, half in holes for side in (-1, 1))})
+    quads = []
+    for (x0, x1), (y0, y1) in itertools.product(itertools.pairwise(xs), itertools.pairwise(ys)):
+        ring = [(x0, y0), (x1, y0), (x1, y1), (x0, y1)]
+        if any(abs((x0 + x1) / 2 - x) < half and abs((y0 + y1) / 2 - y) < half for x, y, half in holes):
+            quads += [[(*a, low), (*b, low), (*b, high), (*a, high)] for a, b in itertools.pairwise([*ring, ring[0]])]
+        else:
+            quads += [[(*corner, z) for corner in ring] for z in (low, high)]
+    points = [tuple(map(float, point)) for quad in quads for point in quad]
+    topology = f"int[] faceVertexCounts = {[4] * len(quads)}\nint[] faceVertexIndices = {list(range(len(points)))}"
+    return prim("Mesh", "Plate", f"point3f[] points = {points}", topology)

@@ -4,6 +4,7 @@ They run on a real pxr stage and the real omni.ui. They are not Kit: the extensi
 """
 
 import asyncio
+import contextlib
 import enum
 import gc
 import importlib
@@ -196,6 +197,12 @@ class History:
         self.done.append(self.undone.pop())
         self.done[-1].do()
 
+    @contextlib.contextmanager
+    def pause(self):
+        self.begin_disabled()
+        yield
+        self.end_disabled()
+
     def begin_disabled(self):
         self.disabled += 1
 
@@ -205,20 +212,59 @@ class History:
 
 
 class Viewport:
-    """The window and its viewport_api in one."""
+    """The window and its viewport_api in one. It is a real window, whose scene views follow the stage's camera."""
 
-    def __init__(self, ui):
+    LEFT, SIZE = 500, (400, 300)
+
+    def __init__(self, kit):
         self.viewport_api, self.camera_path, self.views = self, Sdf.Path("/OmniverseKit_Persp"), weakref.WeakSet()
-        self._frame = ui.Frame()
+        self.framed, self.selection_locks = [], weakref.WeakSet()
+        self._kit, self._frames, ui = kit, {}, kit.user.ui
+        flags = ui.WINDOW_FLAGS_NO_TITLE_BAR | ui.WINDOW_FLAGS_NO_SCROLLBAR | ui.WINDOW_FLAGS_NO_MOVE
+        place = {"position_x": self.LEFT, "position_y": 0, "padding_x": 0, "padding_y": 0}
+        self.window = ui.Window("Viewport", width=self.SIZE[0], height=self.SIZE[1], flags=flags, **place)
+        with self.window.frame:
+            self._stack = ui.ZStack()
+        with self._stack:
+            ui.Rectangle(style={"background_color": 0xFFC8C8C8})
+        kit.user.on_frame.append(self._follow_camera)
 
     def get_frame(self, name):
-        return self._frame
+        if name not in self._frames:
+            with self._stack:
+                self._frames[name] = self._kit.user.ui.Frame()
+        return self._frames[name]
 
     def add_scene_view(self, scene_view):
         self.views.add(scene_view)
 
     def remove_scene_view(self, scene_view):
         self.views.remove(scene_view)
+
+    def disable_selection(self, window):
+        self.selection_locks.add(lock := Stream())
+        return lock
+
+    def frame_viewport_prims(self, viewport_api, prims):
+        self.framed.append(prims)
+        self._kit.history.record("framing")
+
+    def pixel_of(self, point):
+        """Where a point of the stage is on the screen."""
+        frustum = self._frustum()
+        x, y, _ = (frustum.ComputeViewMatrix() * frustum.ComputeProjectionMatrix()).Transform(Gf.Vec3d(*point))
+        return self.LEFT + (x + 1) / 2 * self.SIZE[0], (1 - y) / 2 * self.SIZE[1]
+
+    def _frustum(self):
+        camera = UsdGeom.Camera.Get(self._kit.context.stage, self.camera_path).GetCamera(0)
+        camera.verticalAperture = camera.horizontalAperture * self.SIZE[1] / self.SIZE[0]
+        return camera.frustum
+
+    def _follow_camera(self):
+        for view in self.views if self._kit.context.stage else ():
+            frustum = self._frustum()
+            view.view = np.ravel(frustum.ComputeViewMatrix()).tolist()
+            view.projection = np.ravel(frustum.ComputeProjectionMatrix()).tolist()
 
 
 class Replicator:
@@ -316,6 +362,8 @@ def render(stage, camera_path, size):
         shader = material.ComputeSurfaceSource()[0] if material else None
         colour = shader.GetInput("diffuseColor").Get() if shader else Gf.Vec3f(0, 0.5, 0)
         points = oracle.moved(np.array(mesh.GetPointsAttr().Get(time)), mesh.ComputeLocalToWorldTransform(time))
+        if mesh.GetPrim().GetName() == "Grid":
+            continue
         if mesh.GetPrim().GetName() == "Ground":
             image.paste((200, 200, 200, 255), (0, 8, *size))
             floor = points[0, up] if shader.GetInput("opacity").Get() == 1 else floor
@@ -389,7 +437,8 @@ class Kit:
         self.context, self.timeline, self.history = Context() if is_old else NewerContext(), Timeline(), History()
         self.extensions, self.is_ready, self.clipboard = Extensions(), True, None
         self.settings = {CAPTURE_ON_PLAY: True, ASYNC_RENDERING: True, GRID: True}
-        self.viewport, self.replicator = Viewport(self.user.ui), Replicator(self)
+        self.viewport, self.replicator = Viewport(self), Replicator(self)
+        self._viewport_window = self.viewport.window
         self.details = []  # what Kit logs below a warning
         self.menu, self.log, self.dialog, self.exit_code, self.extension = {}, [], None, None, None
         self.user.on_frame.append(self.replicator.update)
@@ -459,15 +508,16 @@ class Kit:
             "omni.kit.async_engine": {"run_coroutine": self.user.loop.create_task},
             "omni.kit.clipboard": {"copy": lambda text: setattr(self, "clipboard", text)},
             "omni.kit.commands": pick(self.history, "Command register unregister execute"),
-            "omni.kit.undo": pick(self.history, "begin_disabled end_disabled undo"),
+            "omni.kit.undo": {**pick(self.history, "begin_disabled end_disabled undo"), "disabled": self.history.pause},
             "omni.kit.test": {"AsyncTestCase": unittest.TestCase},
             "omni.kit.ui_test": {"find": find},
             "omni.kit.menu": {},
             "omni.kit.menu.utils": {"MenuHelperExtension": MenuHelperExtension},
             "omni.kit.viewport": {},
-            "omni.kit.viewport.utility": dict.fromkeys(
-                ("get_active_viewport_window", "get_active_viewport"), lambda: self.viewport
-            ),
+            "omni.kit.viewport.utility": {
+                **dict.fromkeys(("get_active_viewport_window", "get_active_viewport"), lambda: self.viewport),
+                **pick(self.viewport, "disable_selection frame_viewport_prims"),
+            },
             "omni.kit.window": {},
             "omni.kit.window.file_exporter": {"get_file_exporter": lambda: exporter},
             "omni.replicator": {},
@@ -516,6 +566,7 @@ class Kit:
         if self.extension:
             self.disable()
         self.settle()
+        self._viewport_window.destroy()
         self.user.close()
         for name in self._installed:
             del sys.modules[name]

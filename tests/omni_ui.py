@@ -9,12 +9,15 @@ import sys
 import tempfile
 import time
 
+import numpy as np
+from PIL import Image
+
 from needs import missing
 
 _CUDA_FUNCTIONS = "Init DeviceGet CtxCreate_v2 CtxDestroy_v2 MemcpyDtoH_v2 ImportExternalMemory DestroyExternalMemory"
 _CUDA_FUNCTIONS += " ExternalMemoryGetMappedBuffer"
 _ENTER = 525  # ImGui's key code
-SIZE = (350, 1500)
+SIZE = (900, 700)  # a panel of up to 500, and a viewport
 
 
 @functools.cache
@@ -84,19 +87,38 @@ class User:
             self.frames(1)
 
     def idle(self):
-        self.until(lambda: not self.panel.session.is_busy)
+        self.frames(1)
+        self.until(lambda: self.panel.is_settled or self.panel.session.question)
         self.frames(3)
 
-    def click(self, identifier, across=0.5, wait=True):
+    def click(self, identifier, across=0.5, down=0.5, wait=True):
         self.frames(3)
         widget = self.panel.controls[identifier]
+        widget.scroll_here_y(0.5)
+        self.frames(3)
         assert widget.visible and widget.enabled and widget.computed_width > 0, identifier
         x = widget.screen_position_x + widget.computed_width * across
-        self.loop.run_until_complete(
-            self.ui.testing.mouse_click(x, widget.screen_position_y + widget.computed_height / 2)
-        )
+        self.click_at(x, widget.screen_position_y + widget.computed_height * down, wait)
+
+    def click_at(self, x, y, wait=True):
+        self.loop.run_until_complete(self.ui.testing.mouse_click(x, y))
         if wait:
             self.idle()
+
+    def choose(self, identifier, label):
+        """In a drop-down."""
+        self.frames(3)
+        model = self.panel.controls[identifier].model
+        labels = [model.get_item_value_model(item).as_string for item in model.get_item_children()]
+        model.get_item_value_model().set_value(labels.index(label))
+        self.idle()
+
+    def answer(self, label):
+        self.click(f"answer:{self.panel.session.question.choices.index(label)}")
+
+    def resize(self, width, height):
+        self.panel.window.width, self.panel.window.height = width, height
+        self.frames(4)
 
     def type(self, identifier, text):
         self.frames(3)
@@ -104,7 +126,11 @@ class User:
         self.click(identifier)
         self.loop.run_until_complete(self.ui.testing.type_text(text))
         self.loop.run_until_complete(self.ui.testing.press_key(_ENTER))
-        self.frames(3)
+        self.idle()
+
+    def open(self, path):
+        self.click("open")
+        self.choose_path(path)
 
     def choose_path(self, path):
         self.frames(3)
@@ -114,3 +140,14 @@ class User:
     def screenshot(self, path):
         self.frames(4)
         assert self.ui.testing.capture_screenshot(str(path))
+        return np.asarray(Image.open(path)).astype(int)
+
+    def widgets(self):
+        """All that are shown in the panel."""
+        found = [self.panel.window.frame]
+        for widget in found:
+            found += [child for child in self.ui.Inspector.get_children(widget) if child.visible]
+        return found
+
+    def texts(self):
+        return [widget.text for widget in self.widgets() if isinstance(widget, self.ui.Label | self.ui.Button)]

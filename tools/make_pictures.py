@@ -15,8 +15,8 @@ from playwright.sync_api import sync_playwright
 import inputs
 import omni_ui
 from asset.pivot.validator import Settings, fix
-from asset.pivot.validator.render.captions import mark_pivot
 from asset.pivot.validator.render.cpu import CpuRenderer
+from asset.pivot.validator.render.drawing import mark_pivot
 from asset.pivot.validator.render.filming import Filming
 from asset.pivot.validator.render.shots import plan_shots
 from builders import ROOT, SAMPLES, measure, run
@@ -58,7 +58,7 @@ def panel(work):
     user = omni_ui.User()
     from asset.pivot.validator.ui.file_host import FileHost
     from asset.pivot.validator.ui.panel import Panel
-    from asset.pivot.validator.ui.session import Session
+    from asset.pivot.validator.ui.state.session import Session
 
     session = Session(FileHost(str(SAMPLES / "chair_sunk.usda"), Settings(), user.next_frame))
     user.panel = Panel(session, height=omni_ui.SIZE[1], position_x=0, position_y=0)

@@ -122,7 +122,7 @@ def test_other_limits_are_named(limit, cause, monkeypatch):
         ("pass_threshold = nan", "pass_threshold must be"),
         ('base_tolerance = "10%"', "base_tolerance must be a number"),
         ('up_axis = "X"', "up_axis must be"),
-        ("exclude = [1]", "exclude must be a list of patterns"),
+        ("exclude = [1]", "exclude must be a list, each item in quotes"),
         ('[intents]\n"door*" = "swing"', "the intent of 'door*'"),
         ('[[zones]]\nname = "A"\nmin = [0, 0]', "zone 'A' lacks max"),
         ('[[zones]]\nname = "A"\nmin = [0, 0]\nmax = [0, 1]', "min must be less than max"),

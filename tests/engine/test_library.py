@@ -221,8 +221,8 @@ def test_pipeline_formats_keep_text_as_text(tmp_path):
     assert json.loads(result.stdout) == read_report(tmp_path / "pivot-report")
 
     suite = ElementTree.parse(tmp_path / "j.xml").find("testsuite")
-    assert [suite.get(name) for name in ("tests", "skipped", "errors", "failures")] == ["3", "1", "1", "0"]
-    assert [case[0].tag for case in suite] == ["skipped", "system-out", "error"]
+    assert [suite.get(name) for name in ("tests", "skipped", "errors", "failures")] == ["3", "0", "1", "1"]
+    assert [case[0].tag for case in suite] == ["failure", "system-out", "error"]
     assert suite[0].get("name") == awkward.replace("\x01", "\ufffd")
     with open(tmp_path / "c.csv", newline="", encoding="utf-8") as file:
         row = next(csv.DictReader(file))

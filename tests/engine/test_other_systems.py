@@ -10,7 +10,7 @@ from asset.pivot.validator.batch import pool
 from asset.pivot.validator.batch.outcome import RunOptions
 from asset.pivot.validator.core import files
 from asset.pivot.validator.core.phrases import quoted_for_windows
-from asset.pivot.validator.workflows.library import run_library
+from asset.pivot.validator.workflows.library import find_assets, run_library
 from builders import CASES, snapshot
 
 
@@ -49,7 +49,7 @@ def test_a_file_that_is_mapped_is_moved_aside_and_one_that_is_locked_is_named(tm
 @pytest.mark.parametrize("workers", [1, 2])
 def test_workers_that_are_spawned_give_the_same_results(workers, monkeypatch):
     monkeypatch.setattr(pool, "_CONTEXT", multiprocessing.get_context("spawn"))
-    run = run_library(CASES, RunOptions(Settings()), pool.Pool(workers, Settings()))
+    run = run_library(find_assets(CASES, Settings()), RunOptions(Settings()), pool.Pool(workers, Settings()))
     assert len(run.result.assets) == 46
     assert all(report == validate(report.path) for report in run.result.assets)
 

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from pxr import Gf, Usd, UsdGeom, UsdShade
 
+import inputs
 import oracle
 from asset.pivot.validator import CaptureError, Settings, SettingsError, save_scratch_stage, validate
+from asset.pivot.validator.geometry.transforms import BOX_FACES, corners
 from asset.pivot.validator.render.cpu import CpuRenderer
 from asset.pivot.validator.render.filming import Filming
 from asset.pivot.validator.render.shots import plan_shots
@@ -27,12 +29,13 @@ def test_the_sweeps_show_what_is_below_the_ground_in_red(tmp_path):
         assert all(orange(frame).sum() > 2000 and (red(frame).sum() > 500) == has_red for frame in spin)
     tilt = video_frames(tmp_path / good.videos["tilt"])[:, PICTURE]
     lean = [np.nonzero(orange(frame))[1].mean() for frame in tilt]
-    assert lean == sorted(lean, reverse=True)
+    assert lean[:10] == sorted(lean[:10], reverse=True)
+    assert lean[10:] == pytest.approx(lean[8:0:-1], abs=1), "it swings back"
 
 
 def test_capture_every_step(tmp_path):
     report = validate(CASES / "thin_pole.usda", Settings(capture_every=1), out=tmp_path)
-    assert len(video_frames(tmp_path / report.videos["tilt"])) == 30
+    assert len(video_frames(tmp_path / report.videos["tilt"])) == 58
 
 
 @pytest.mark.parametrize(
@@ -60,7 +63,7 @@ def test_asset_and_pivot_stay_in_view_at_any_size(body, tmp_path):
 
 
 def test_a_hinge_and_a_link_get_sweeps_of_their_own(tmp_path):
-    assert len(video_frames(tmp_path / validate(CASES / "door.usda", out=tmp_path).origin.video)) == 10
+    assert len(video_frames(tmp_path / validate(CASES / "door.usda", out=tmp_path).origin.video)) == 18
     follows = {}
     for name in ("arm", "arm_flat_hierarchy"):
         report = validate(SAMPLES / f"{name}.usda", out=tmp_path, sweep_link="Shoulder")
@@ -123,7 +126,7 @@ def test_the_saved_scratch_stage_holds_the_sweeps(name, tmp_path):
         assert all(frustum.Intersects(Gf.Vec3d(*point)) for point in [*points, (0, 0, 0)])
     colours = set()
     for mesh in stage.Traverse(Usd.TraverseInstanceProxies()):
-        if mesh.IsA(UsdGeom.Mesh):
+        if mesh.IsA(UsdGeom.Mesh) and mesh.GetName() != "Grid":
             shader = UsdShade.MaterialBindingAPI(mesh).ComputeBoundMaterial()[0].ComputeSurfaceSource()[0]
             colours.add(
                 (mesh.GetName() == "Ground", *np.round(shader.GetInput("diffuseColor").Get(), 2).astype(float).round(2))
@@ -147,3 +150,29 @@ def test_the_scratch_stage_never_replaces_the_asset(tmp_path):
     path = write_asset(tmp_path / "a.usda", box())
     with pytest.raises(SettingsError, match="will not be overwritten"):
         save_scratch_stage(path, path)
+
+
+@pytest.mark.parametrize("is_one_mesh", [False, True], ids=["parts", "one mesh"])
+def test_thin_parts_are_drawn_whole(is_one_mesh, tmp_path):
+    """Rods a quarter of a pixel wide, as in a crane."""
+    stage = inputs.new_asset(tmp_path / "a.usda")
+    rods = [corners(np.array([(x, x, 0), (x + 0.006, x + 0.006, 10)])) for x in np.linspace(-2, 2, 5)]
+    for number, points in enumerate([np.vstack(rods)] if is_one_mesh else rods):
+        mesh = UsdGeom.Mesh.Define(stage, f"/Asset/Rod{number}")
+        mesh.CreatePointsAttr(points.tolist())
+        mesh.CreateFaceVertexCountsAttr([4] * (len(points) // 8 * 6))
+        mesh.CreateFaceVertexIndicesAttr((BOX_FACES.ravel() + np.arange(0, len(points), 8)[:, None]).ravel().tolist())
+    stage.Save()
+    filming = filming_of(tmp_path / "a.usda")
+    shot = filming.shots[1]
+    frame = CpuRenderer(filming.geometry).frames(shot)[0].astype(int)
+    is_drawn = frame[..., 0] > frame[..., 2] + 20
+    for rod in rods:
+        columns, rows = shot.camera.project(np.linspace(rod[0], rod[4], 100))[:, :2].astype(int).T
+        assert np.mean([is_drawn[y - 1 : y + 2, x - 1 : x + 2].any() for x, y in zip(columns, rows)]) > 0.95
+
+
+def test_a_speck_gets_a_close_up(tmp_path):
+    report = validate(write_asset(tmp_path / "a.usda", box("Far", (99, 0, 0), (100, 1, 1))), out=tmp_path)
+    frame = video_frames(tmp_path / report.videos["spin"])[0]
+    assert orange(frame[40:192, 432:]).sum() > 3000 > 100 * orange(frame[200:-34]).sum() / 10

@@ -109,7 +109,7 @@ def test_what_kit_authors_under_the_preview_goes_with_it(kit):
 
 def test_kits_own_warnings_are_no_findings(kit, monkeypatch):
     monkeypatch.delattr(Tf, "DiagnosticTrap", raising=False)  # as in every Kit so far
-    monkeypatch.setattr(sys.modules["asset.pivot.validator.ui.turns"], "_TURN_S", 0)
+    monkeypatch.setattr(sys.modules["asset.pivot.validator.ui.state.turns"], "_TURN_S", 0)
     kit.session.makes_videos = False
 
     def warn():

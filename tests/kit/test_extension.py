@@ -14,6 +14,7 @@ from asset.pivot.validator.render import filming
 from asset.pivot.validator.usd.stages import mounting
 from builders import (
     CASES,
+    codes,
     orange,
     read_report,
     video_frames,
@@ -41,7 +42,7 @@ def test_from_the_click_to_the_export(kit, tmp_path):
     assert not stage.GetPrimAtPath(f"{PREVIEW}/Frame/Asset/Physics").IsActive()
     user.click("shot:spin")
     user.click("scrub", across=0.3)
-    turn = np.radians(12 * user.panel.player.step)
+    turn = np.radians(12 * user.panel.tabs["Asset"].player.step)
     turned = rest @ [[np.cos(turn), np.sin(turn), 0], [-np.sin(turn), np.cos(turn), 0], [0, 0, 1]]
     np.testing.assert_allclose(oracle.all_points(stage, root=PREVIEW), turned, atol=1e-6)
 
@@ -51,8 +52,9 @@ def test_from_the_click_to_the_export(kit, tmp_path):
     [entry] = read_report(tmp_path / "out")["assets"]
     tilt = video_frames(tmp_path / "out" / entry["videos"]["tilt"])[:, 34:-34]
     lean = [np.nonzero(orange(frame))[1].mean() for frame in tilt]
-    assert len(tilt) == 10 and lean == sorted(lean, reverse=True)
-    assert not ((tilt[..., 1] > tilt[..., 0] + 60) & (tilt[..., 1] > tilt[..., 2] + 60)).any(), "the user's prims show"
+    assert len(tilt) == 18 and lean[:10] == sorted(lean[:10], reverse=True)
+    green = (tilt[..., 1] > tilt[..., 0] + 60) & (tilt[..., 1] > tilt[..., 2] + 60)
+    assert green.sum(axis=(1, 2)).max() < 300, "more than the marks is green, so the user's prims show"
 
     user.click("viewport")
     kit.settle()
@@ -100,7 +102,7 @@ def cancel(kit):
 @pytest.mark.parametrize("kit", ["4.5", "6.0"], indirect=True)
 @pytest.mark.parametrize("interruption", [cancel, save, play, close_stage, close_window, reload_extension])
 def test_an_interruption_at_any_await_leaves_everything_as_it_was(interruption, kit, monkeypatch):
-    monkeypatch.setattr(filming, "write_video", lambda *arguments: None)
+    monkeypatch.setattr(filming, "write_videos", lambda *arguments: None)
     kit.user.draws, before = False, kit.state()
     for awaits in itertools.count():
         kit.session.settings, passed, interruption_due = QUICK, [], []
@@ -154,7 +156,7 @@ def test_edits_and_a_selection_made_during_a_run_are_kept(kit):
 
 
 def test_a_read_starts_again_if_the_asset_changes_under_it(kit, monkeypatch):
-    monkeypatch.setattr(sys.modules["asset.pivot.validator.ui.turns"], "_TURN_S", 0)
+    monkeypatch.setattr(sys.modules["asset.pivot.validator.ui.state.turns"], "_TURN_S", 0)
     kit.user.draws = kit.session.makes_videos = False
     kit.session.start(kit.session.validate())
     kit.user.frames(4)
@@ -235,15 +237,18 @@ def test_a_result_names_its_prim_and_a_fix_never_changes_another_than_the_select
     kit.user.click("selected")
     kit.user.click("validate")
     assert kit.user.panel.controls["subject"].text == "/Asset/Lid"
+    kit.user.click("mode:place")
+    kit.user.click("box:top")
     original, kit.context.selected = layer.ExportToString(), ["/Asset/Body"]
-    kit.user.click("fix")
+    kit.user.click("apply")
     assert "for /Asset/Lid, and /Asset/Body is selected" in kit.session.notice and layer.ExportToString() == original
     kit.context.selected = ["/Asset/Lid"]
-    kit.user.click("fix")
+    kit.user.click("apply")
     assert "Moved the geometry of /Asset/Lid" in kit.session.notice
 
 
 def test_an_audit_is_not_exported_after_the_scene_changed(kit, tmp_path):
+    kit.user.click("tab:Scene")
     kit.user.click("audit")
     kit.context.stage.RemovePrim("/Things")
     kit.user.click("export_audit")
@@ -320,16 +325,21 @@ def test_settings_and_the_menu_survive_a_reload(kit):
 def test_opening_a_row_never_drops_unsaved_work(kit):
     stage = kit.context.stage
     kit.user.click("selected")  # a row is a whole file, whatever was selected on the old stage
+    kit.user.click("tab:Library")
     kit.user.click("folder")
     kit.user.choose_path(CASES)
     kit.user.click("asset:missing_part.usda")
     assert "unsaved changes" in kit.session.notice and kit.context.stage is stage
     stage.Save()
+    kit.user.click("tab:Library")
     kit.user.click("asset:missing_part.usda")
     assert kit.session.report.reason == "incomplete"
 
 
 def test_a_click_on_an_audit_finding_selects_its_prim(kit):
+    kit.user.click("tab:Scene")
     kit.user.click("audit")
     kit.user.click("audit:0")
-    assert kit.context.selected == [kit.session.audit.findings[0].prim]
+    assert [kit.context.selected] == kit.viewport.framed == [
+        [kit.user.panel.review.current.prim]
+    ] and not kit.history.done

@@ -94,8 +94,8 @@ def test_without_any_package_it_scores_previews_and_fixes(home, kit, monkeypatch
 
 
 def test_a_fault_in_drawing_costs_only_its_section_and_is_in_the_diagnostics(kit, monkeypatch):
-    monkeypatch.setattr(sys.modules["asset.pivot.validator.ui.views"], "tilt_chart", lambda *_: 1 / 0)
-    monkeypatch.setattr(kit.user.panel.player, "update", lambda *_: [][0])
+    monkeypatch.setattr(sys.modules["asset.pivot.validator.ui.parts.asset_tab"], "tilt_chart", lambda *_: 1 / 0)
+    monkeypatch.setattr(kit.user.panel.tabs["Asset"].player, "update", lambda *_: [][0])
     kit.session.makes_videos = False
     kit.user.click("validate")
     kit.user.click("validate")
@@ -178,16 +178,18 @@ def embedded(tmp_path, monkeypatch):
 
 def test_a_folder_is_read_by_workers_on_kits_own_python(kit, embedded, monkeypatch):
     monkeypatch.setattr(Usd.Stage, "Open", None)
+    kit.user.click("tab:Library")
     kit.user.click("folder")
     kit.user.choose_path(CASES)
-    assert len(kit.session.library.assets) == 46 and not kit.session.library.count("error")
+    assert len(kit.user.panel.queue.library.assets) == 46 and not kit.user.panel.queue.library.count("error")
     assert validate_library(CASES / "crate.usda").result.assets[0].status == "pass"
 
 
 @pytest.mark.parametrize(("script", "cause"), [(None, "was not found"), ("echo no libusd >&2; exit 1", "no libusd")])
 def test_where_workers_cannot_start_it_says_so_and_goes_on(script, cause, kit, embedded):
     embedded.write_text(f"#!/bin/sh\n{script}") if script else embedded.unlink()
+    kit.user.click("tab:Library")
     kit.user.click("folder")
     kit.user.choose_path(CASES)
-    assert len(kit.session.library.assets) == 46
+    assert len(kit.user.panel.queue.library.assets) == 46
     assert "Files are read in this process" in kit.log.pop() and cause in kit.session.notice

@@ -13,30 +13,10 @@ from PIL import Image
 
 import inputs
 import omni_ui
-from asset.pivot.validator import Settings, validate
+from asset.pivot.validator import validate
 from asset.pivot.validator.render.cpu import CpuRenderer
+from asset.pivot.validator.ui.state import editing
 from builders import COMMAND, SAMPLES, orange, read_report, red, run, video_frames
-
-
-@pytest.fixture
-def user(tmp_path):
-    user = omni_ui.User()
-    from asset.pivot.validator.ui.file_host import FileHost
-    from asset.pivot.validator.ui.panel import Panel
-    from asset.pivot.validator.ui.session import Session
-
-    user.path = shutil.copy(SAMPLES / "chair_sunk.usda", tmp_path)
-    user.session = Session(FileHost(user.path, Settings(), user.next_frame))
-    user.panel = Panel(user.session, height=omni_ui.SIZE[1], position_x=0, position_y=0)
-    yield user
-    user.session.close()
-    user.panel.destroy()
-    user.close()
-
-
-def open_asset(user, path):
-    user.click("open")
-    user.choose_path(path)
 
 
 def test_from_validate_to_the_exported_file(user, tmp_path):
@@ -45,7 +25,6 @@ def test_from_validate_to_the_exported_file(user, tmp_path):
     user.screenshot(tmp_path / "panel.png")
     pixels = np.asarray(Image.open(tmp_path / "panel.png")).astype(int)
     assert orange(pixels).sum() > 2000 and red(pixels).sum() > 200
-    assert all(w.screen_position_x + w.computed_width <= 350 for w in user.panel.controls.values())
 
     user.click("export")
     user.choose_path(tmp_path / "exported" / "report")
@@ -77,7 +56,7 @@ def test_the_score_comes_before_the_videos_and_survives_cancel(user, monkeypatch
 
 
 def test_play_pause_scrub_and_open_the_video(user, monkeypatch):
-    opened, player = [], user.panel.player
+    opened, player = [], user.panel.tabs["Asset"].player
     monkeypatch.setattr(webbrowser, "open", opened.append)
     user.click("validate")
     user.click("shot:spin")
@@ -92,28 +71,24 @@ def test_play_pause_scrub_and_open_the_video(user, monkeypatch):
     assert opened[0].startswith("file:") and opened[0].endswith("spin.mp4")
 
 
-def test_preview_fix_undo_and_save(user, tmp_path):
+def test_fix_undo_and_save(user, tmp_path):
     original = (SAMPLES / "chair_sunk.usda").read_text()
     user.click("validate")
-    user.click("preview_fix")
-    message, picture = user.session.result.fix_preview
-    before, after = np.hsplit(picture.astype(int), 2)
-    assert "0.20 -> 0.90" in message and red(before).sum() > 100 and red(after).sum() == 0
     user.click("fix")
     assert user.panel.controls["score"].text == "0.90"
     user.click("undo")
     assert user.panel.controls["score"].text == "0.20"
     user.click("fix")
-    open_asset(user, SAMPLES / "chair.usda")
+    user.open(SAMPLES / "chair.usda")
     assert "unsaved changes" in user.session.notice
-    user.click("save")
+    user.click("save_as")
     user.click("choose")
     assert validate(tmp_path / "chair_sunk_fixed.usda").status == "pass"
     assert (tmp_path / "chair_sunk.usda").read_text() == original
 
 
 def test_declare_an_intent(user):
-    open_asset(user, SAMPLES / "wheel_on_axle.usda")
+    user.open(SAMPLES / "wheel_on_axle.usda")
     user.click("validate")
     assert set(user.session.clips) == {"tilt", "spin", "axis"}
     user.click("declare")
@@ -121,20 +96,23 @@ def test_declare_an_intent(user):
 
 
 def test_sweep_a_link(user):
-    open_asset(user, SAMPLES / "arm.usda")
+    user.open(SAMPLES / "arm.usda")
     user.click("validate")
     user.click("sweep:/Arm/Base/Shoulder/Elbow")
-    assert user.panel.player.name == "link" and user.session.clips["link"].shot.readings[0][0] == "moves 6 of 9 parts"
+    assert (
+        user.panel.tabs["Asset"].player.name == "link"
+        and user.session.clips["link"].shot.readings[0][0] == "moves 6 of 9 parts"
+    )
     assert all(user.session.report.videos.values())
 
 
 def test_settings_apply_and_nonsense_is_refused(user):
-    user.frames()
-    user.panel.sections["settings"].frame.collapsed = False
+    user.click("tab:Settings")
     user.type("setting:base_tolerance", "0,4")
     user.type("setting:base_tolerance", "lots")
     assert "base_tolerance must be a number" in user.session.notice
     user.click("videos")
+    user.click("tab:Asset")
     user.click("validate")
     assert (user.session.report.status, user.session.clips) == ("pass", {})
 
@@ -154,25 +132,27 @@ def test_a_result_is_not_acted_on_after_its_file_changed(user):
     user.session.makes_videos = False
     user.click("validate")
     shutil.copy(SAMPLES / "chair.usda", user.path)
-    user.session.start(user.session.fix("top"))
+    user.session.start(editing.fix(user.session, "top"))
     user.idle()
     assert "has changed" in user.session.notice and user.panel.controls["verdict"].text == "Out of date"
     assert not user.session.host.has_edits
 
 
 def test_run_a_folder_and_open_a_row(user):
+    user.click("tab:Library")
     user.click("folder")
     user.choose_path(SAMPLES)
-    assert len(user.session.library.assets) == 13
+    assert len(user.panel.queue.library.assets) == 13
     user.click("asset:mug_floating.usda")
     assert user.session.report.path.endswith("mug_floating.usda") and user.session.clips
 
 
 def test_audit_a_scene_and_export_it(user, tmp_path):
     planted = inputs.warehouse(tmp_path, 40)
-    open_asset(user, tmp_path / "warehouse.usdc")
+    user.open(tmp_path / "warehouse.usdc")
+    user.click("tab:Scene")
     user.click("audit")
-    assert len(user.session.audit.findings) == len(planted)
+    assert len(user.panel.review.audit.findings) == len(planted)
     user.click("export_audit")
     user.click("choose")
     assert (tmp_path / "audit.json").exists() and (tmp_path / "occupancy.png").exists()

@@ -20,7 +20,7 @@ async def main(argv: list[str]) -> None:
     code = 2
     try:
         arguments = parser.parse_args(argv)
-        settings = Settings.load(arguments.settings) if arguments.settings else Settings()
+        settings = Settings.load(arguments.settings) if arguments.settings else Settings().looking_up()
         paths = [path for path in arguments.paths if "://" in path]
         paths += find_files([path for path in arguments.paths if path not in paths], settings)
         reports = await validate_files(paths, arguments.out, settings)

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..core.files import PathLike, is_usd
-from ..core.settings import Settings, matches
+from ..core.patterns import matches
+from ..core.settings import Settings
 from ..model.gathering import EXTERNAL_FOLDER, UNMOVED_FOLDER
 from .journal import JOURNAL_NAME
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from enum import IntEnum
 from typing import NamedTuple
 
 from ..core.files import Stamp, stamp
@@ -12,6 +13,14 @@ from ..core.settings import Settings
 from ..model.asset_report import AssetReport
 from ..model.file_structure import FileStructure
 from .tasks import Lost
+
+
+class Media(IntEnum):
+    """Each includes the one before it."""
+
+    NONE = 0
+    PICTURES = 1
+    VIDEOS = 2
 
 
 class RunOptions(NamedTuple):

@@ -6,7 +6,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..core.phrases import directions, in_stage_axes, length
+from ..core.errors import PivotError
+from ..core.phrases import directions, in_stage_axes, length, plain_number
 from ..model.asset import Asset, StageFrame
 from ..model.asset_report import Action, Advice, Candidate
 from ..model.findings import Code, Finding
@@ -19,7 +20,7 @@ from .origins.on_base import match_plan
 from .origins.on_body import is_a_robot
 from .origins.on_floor import is_a_place
 from .places import Places
-from .targets import BOTTOM_CORNERS, BOTTOM_EDGES, COMMON_TARGETS, Named
+from .targets import BOTTOM_CORNERS, BOTTOM_EDGES, COMMON_TARGETS, Named, parse_target
 
 _CANDIDATES = 3
 _FAR = 3.0  # largest sides from the asset: nothing is mounted there, whatever its name
@@ -55,6 +56,8 @@ def advise(asset: Asset, clues: Clues, classified: Classified, places: Places, f
     if origin.declared:
         return _keep(f"it is declared as {origin.declared}", places)
     doubt = _doubt(clues, findings)
+    if _is_as_decided(asset, places) and not (match and match.is_sure and not doubt):
+        return _keep("it is where it was decided to be", places)
     if match and match.is_sure:
         if doubt:
             return _review(f"it is {match.place}, but {doubt}", [Named.KEEP], asset, places)
@@ -62,32 +65,44 @@ def advise(asset: Asset, clues: Clues, classified: Classified, places: Places, f
 
     fault = _fault(clues.form)
     if match:
-        reason = f"it is {match.place}{_agreeing(match)}; as it is, {fault}"
+        reason = f"it is {match.place}{_agreeing(match)}; as it is, the asset {fault}"
         return _review(reason, _likely(asset, clues, places), asset, places)
     if why := doubt or _why_not_moved(clues):
-        return _review(f"{fault}, but {why}", _likely(asset, clues, places), asset, places)
+        return _review(f"the asset {fault}, but {why}", _likely(asset, clues, places), asset, places)
     return _move(fault, _smallest_move(clues, places), asset, places)
+
+
+def _is_as_decided(asset: Asset, places: Places) -> bool:
+    """A decided point cannot be found again, but a named one can, in case the geometry has changed since."""
+    if not (asset.decided and asset.decided.to):
+        return False
+    try:
+        target = parse_target(asset.decided.to)
+        is_named = isinstance(target, str) and target not in (Named.SUGGESTED, Named.PIVOT_OP)
+        return not is_named or math.hypot(*places.locate(str(target))) <= places.form.gap_allowed_m
+    except PivotError:
+        return False
 
 
 def _move(fault: str, best: str, asset: Asset, places: Places) -> Advised:
     candidates = _candidates([best], asset, places)
     target, point_m, _ = candidates[0]
-    why = f"Move the pivot to {_TARGET_WORDS.get(target, target)}, {_way(point_m, asset.frame)}: {fault}."
-    return Advised(Advice(Action.MOVE, target, point_m, why, _in_stage(point_m, asset.frame)), candidates)
+    why = f"Move the pivot to {_TARGET_WORDS.get(target, target)}, {_way(point_m, asset.frame)}: the asset {fault}."
+    return Advised(Advice(Action.MOVE, target, point_m, why, _in_stage(point_m, asset.frame), fault), candidates)
 
 
 def _keep(reason: str, places: Places) -> Advised:
     here = (0.0, 0.0, 0.0)
     others = places.nearest_on_box(COMMON_TARGETS[1:])[: _CANDIDATES - 1]
     candidates = tuple(map(places.candidate, ["base", *others]))
-    return Advised(Advice(Action.KEEP, Named.KEEP.value, here, f"Keep the pivot: {reason}.", here), candidates)
+    return Advised(Advice(Action.KEEP, Named.KEEP.value, here, f"Keep the pivot: {reason}.", here, reason), candidates)
 
 
 def _review(reason: str, likely: Sequence[str], asset: Asset, places: Places) -> Advised:
     candidates = _candidates(likely, asset, places)
     target, point_m, _ = candidates[0]
     why = f"Review the pivot: {reason}."
-    return Advised(Advice(Action.REVIEW, target, point_m, why, _in_stage(point_m, asset.frame)), candidates)
+    return Advised(Advice(Action.REVIEW, target, point_m, why, _in_stage(point_m, asset.frame), reason), candidates)
 
 
 def _doubt(clues: Clues, findings: Sequence[Finding]) -> str | None:
@@ -152,13 +167,13 @@ def _agreeing(match: Match) -> str:
 
 
 def _fault(form: Form) -> str:
-    """What happens when the asset is placed, to follow a colon."""
+    """What happens when the asset is placed, to follow "the asset"."""
     faults = []
     if not form.is_on_ground:
         faults.append(f"{'floats' if form.low[2] > 0 else 'sinks'} {length(abs(form.low[2]))}")
     if not form.is_over_centre:
         faults.append(f"lands {length(math.hypot(*form.center[:2]))} to one side")
-    return f"the asset {' and '.join(faults)}"
+    return " and ".join(faults)
 
 
 def _in_stage(point_m: Point, frame: StageFrame) -> Point:
@@ -170,4 +185,5 @@ def _way(point_m: Point, frame: StageFrame) -> str:
     way = directions(point_m, frame.up_axis)
     if frame.meters_per_unit == 1:
         return way
-    return f"{way}, which is ({', '.join(f'{step:.4g}' for step in _in_stage(point_m, frame))}) in stage units"
+    steps = ", ".join(plain_number(round(step, 4), 4) for step in _in_stage(point_m, frame))
+    return f"{way}, which is ({steps}) in stage units"

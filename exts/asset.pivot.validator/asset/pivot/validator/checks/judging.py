@@ -13,7 +13,7 @@ from ..core.errors import AssetError
 from ..core.settings import Settings
 from ..model.asset import Asset
 from ..model.asset_report import Action, Advice, AssetReport, Check, Explanation, Origin, Reason, Status
-from ..model.findings import Code, Finding, ranked, shown_to_user
+from ..model.findings import Code, Finding, ranked, shown_to_user, with_waivers
 from ..model.measures import Point
 from .advice import advise
 from .chain import check_chain
@@ -31,6 +31,7 @@ from .targets import Named, Target
 
 def judge(asset: Asset, path: str, settings: Settings, more_findings: Sequence[Finding] = ()) -> AssetReport:
     chain, chain_findings = check_chain(asset.joints, asset.nodes, asset.geometry)
+    waivers = settings.waivers_for(os.path.abspath(path))
     report = AssetReport(
         path,
         Status.SKIPPED,
@@ -39,12 +40,14 @@ def judge(asset: Asset, path: str, settings: Settings, more_findings: Sequence[F
         prim=asset.root if asset.is_named else None,
         up_axis=asset.frame.up_axis,
         meters_per_unit=asset.frame.meters_per_unit,
-        origin=Origin(declared=asset.declared or settings.intent_for(os.path.abspath(path))),
+        origin=Origin(declared=asset.declared or settings.intent_for(path)),
         chain=chain,
-        findings=(*shown_to_user([*asset.findings, *more_findings], path), *chain_findings),
+        findings=with_waivers([*shown_to_user([*asset.findings, *more_findings], path), *chain_findings], waivers),
+        settings_file=settings.file,
+        decided=asset.decided,
     )
     if asset.geometry:
-        report = _with_score(report, asset, settings)
+        report = _with_score(report, asset, settings, waivers)
     if missing := [finding for finding in report.findings if finding.code == Code.NOT_LOADED]:
         report = replace(
             report,
@@ -67,7 +70,7 @@ def pivot_point(target: Target, asset: Asset, report: AssetReport) -> Point:
     return report.advice.point_m if target == Named.SUGGESTED else Places(asset, report.bounds_m).locate(target)
 
 
-def _with_score(report: AssetReport, asset: Asset, settings: Settings) -> AssetReport:
+def _with_score(report: AssetReport, asset: Asset, settings: Settings, waivers: set[str]) -> AssetReport:
     assert asset.geometry
     if not np.abs(asset.geometry.loose_boxes).max() < limits.MAX_LENGTH_M:
         raise AssetError(f"it reaches past the limit of {limits.MAX_LENGTH_M:g} m from its pivot.")
@@ -78,7 +81,7 @@ def _with_score(report: AssetReport, asset: Asset, settings: Settings) -> AssetR
     classified = classify_origin(clues, report.origin.declared)
     origin = classified.origin
     measured = Measured(asset, clues, origin, find_placing(asset, clues.mechanism))
-    findings = [finding for check in READINESS_CHECKS for finding in check(measured)]
+    findings = with_waivers([finding for check in READINESS_CHECKS for finding in check(measured)], waivers)
     advice, candidates = advise(asset, clues, classified, places, findings)
     return replace(
         report,

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NoReturn
 
 from ..checks.targets import TARGET_HELP
+from ..core.decisions import SETTINGS_NAME
 from ..core.enums import INTENTS
 from ..core.phrases import printable
 from ..core.settings import Settings
@@ -32,7 +33,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     def command(name: str, purpose: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
-        sub.add_argument("--settings", metavar="FILE", help="a TOML settings file")
+        sub.add_argument("--settings", metavar="FILE", help=f"a settings file (default: the nearest {SETTINGS_NAME})")
         sub.add_argument("--verbose", action="store_true", help="log each step to standard error")
         sub.add_argument("--up-axis", metavar="Y|Z", help="override the file's upAxis")
         sub.add_argument("--meters-per-unit", type=float, metavar="M", help="override the file's metersPerUnit")
@@ -48,7 +49,7 @@ def build_parser() -> argparse.ArgumentParser:
     for sub in (validate, lineup):
         sub.add_argument("paths", nargs="+", metavar="PATH", help="files or folders")
     fix.add_argument("asset", metavar="ASSET", help="a file or a folder")
-    declare.add_argument("asset", metavar="ASSET")
+    declare.add_argument("assets", nargs="+", metavar="ASSET")
     declare.add_argument("intent", choices=[*INTENTS, "none"])
     audit.add_argument("scene", metavar="SCENE")
     panel.add_argument("asset", nargs="?", metavar="ASSET")
@@ -66,7 +67,11 @@ def build_parser() -> argparse.ArgumentParser:
         where.add_argument("--out", metavar="FILE", help="write here, and leave the original alone")
         where.add_argument("--in-place", action="store_true", help="change the file, and keep a .bak copy")
 
+    for sub in (validate, audit):
+        sub.add_argument("--baseline", metavar="REPORT", help="count only what is new or worse since this report")
+
     validate.add_argument("--no-video", action="store_true", help="score only")
+    validate.add_argument("--pictures", action="store_true", help="make still pictures, and no videos")
     validate.add_argument(
         "--capture-every", type=int, metavar="N", help="film every Nth step; 1 is smooth (default: 3)"
     )
@@ -85,14 +90,16 @@ def build_parser() -> argparse.ArgumentParser:
     fix.add_argument("--scale", type=float, metavar="FACTOR", help="first scale it; mass and density stay")
     fix.add_argument("--dry-run", action="store_true", help="print the offset, and write nothing")
     fix.add_argument("--all", action="store_true", help="in a folder, move everything that is not declared")
+    fix.add_argument("--scene", action="append", default=[], help="keep what this scene places where it is")
     return parser
 
 
 def settings_from(arguments: argparse.Namespace) -> Settings:
     """The settings file, then the flags over it."""
-    settings = Settings.load(arguments.settings) if arguments.settings else Settings()
+
     names = ("up_axis", "meters_per_unit", "capture_every", "include", "exclude")
-    return replace(settings, **{name: value for name in names if (value := getattr(arguments, name, None)) is not None})
+    flags = {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
+    return replace(Settings.load(arguments.settings), **flags) if arguments.settings else Settings().looking_up(**flags)
 
 
 def _positive(text: str) -> int:

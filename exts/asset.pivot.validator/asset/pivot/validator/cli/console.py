@@ -11,9 +11,10 @@ from ..core.phrases import count, printable, size
 from ..core.settings import Settings
 from ..model.asset_report import Action, AssetReport, Status, Tone, worst_first
 from ..model.audit_report import AuditReport
-from ..model.fix_result import FixResult, FixStatus
+from ..model.fix_result import Fixes, FixResult, FixStatus
 from ..model.library_report import LibraryReport
 from ..report.commands import declare_command, fix_command
+from ..workflows.library_judging import FEW_FILES
 
 _LISTED = 20
 _COLOURS = {Tone.GOOD: 32, Tone.NOTE: 36, Tone.WARN: 33, Tone.BAD: 31}
@@ -23,13 +24,16 @@ _VERDICT_WIDTH = 11
 class ProgressBar:
     """Shown only on a terminal, and only for more than one file."""
 
-    def __init__(self) -> None:
+    def __init__(self, after_scoring: str | None = None) -> None:
         self._bar: Any = None
+        self._after_scoring = after_scoring
 
     def __call__(self, phase: str, done: int, total: int) -> None:
         if done == 0 and total > 1 and sys.stderr.isatty():
             from tqdm import tqdm
 
+            if self._after_scoring and phase != "Scoring" and total > FEW_FILES:
+                say(self._after_scoring, sys.stderr)
             tqdm.monitor_interval = 0  # no thread in a process that forks
             self._bar = tqdm(desc=phase, total=total, unit=" files", leave=False)
         elif done and self._bar is not None:
@@ -48,13 +52,30 @@ def complain(problem: str) -> None:
 
 
 def print_report(report: LibraryReport, stream: TextIO) -> None:
+    if len(report.assets) == 1:
+        _print_asset(report.assets[0], report.settings, stream)
+    else:
+        _print_library(report, stream)
+    if report.baseline_count:
+        say(
+            f"Not counted, as in the baseline: {report.baseline_count:,}. New or worse: {report.attention_count:,}.",
+            stream,
+        )
+    print_settings(report.settings_files, report.notes, stream)
+
+
+def print_settings(files: Sequence[str], notes: Sequence[str], stream: TextIO | None = None) -> None:
+    if files:
+        say(f"Settings: {', '.join(files)}", stream)
+    for note in notes:
+        complain(note)
+
+
+def _print_library(report: LibraryReport, stream: TextIO) -> None:
     assets = report.assets
-    if len(assets) == 1:
-        _print_asset(assets[0], report.settings, stream)
-        return
-    listed = [asset for asset in assets if len(assets) <= _LISTED or asset.needs_attention]
+    listed = [asset for asset in assets if len(assets) <= _LISTED or asset.fails_gate]
     for asset in sorted(listed, key=worst_first)[:_LISTED]:
-        _print_headline(asset, _concerns(asset), stream)
+        _print_headline(asset, f"  [{', '.join(asset.concerns)}]" if asset.concerns else "", stream)
         if asset.needs_attention:
             say(f"{'':<{_VERDICT_WIDTH}} {asset.message}", stream)
     if len(listed) > _LISTED:
@@ -83,14 +104,32 @@ def print_audit(audit: AuditReport, stream: TextIO) -> None:
     say(f"{totals}. {audit.occupancy.message}", stream)
 
 
-def print_fix(result: FixResult) -> None:
-    if result.status == FixStatus.REFUSED:
-        complain(f"{result.before.path}: {result.message}")
+def print_fixes(fixes: Fixes, with_totals: bool) -> None:
+    for result in fixes.results:
+        if result.status == FixStatus.REFUSED:
+            complain(f"{result.before.path}: {result.message}")
+        else:
+            say(f"{result.before.path}: {result.message}{_where_written(result.written, result.backup)}")
+    for scene in fixes.scenes:
+        say(f"{scene.path}: {count(scene.placements, 'placement')} kept in place.{_where_written(None, scene.backup)}")
+    if with_totals:
+        _print_fix_totals(fixes.results)
+    print_settings(fixes.settings_files, fixes.notes)
+
+
+def print_declared(path: str, intent: str | None, report: AssetReport, backup: str | None, out: str | None) -> None:
+    if intent is None:
+        outcome = "The intent is cleared."
+    elif not report.checks:
+        outcome = f"Declared {intent}, but it could not be checked. {report.message}"
+    elif report.origin.confirmed:
+        outcome = f"Declared {intent}. The geometry agrees."
     else:
-        say(f"{result.before.path}: {result.message}{where_written(result.written, result.backup)}")
+        outcome = f"Declared {intent}. The geometry disagrees. {report.origin.evidence}"
+    say(f"{path}: {outcome}{_where_written(out, backup)}")
 
 
-def print_fix_totals(results: Sequence[FixResult]) -> None:
+def _print_fix_totals(results: Sequence[FixResult]) -> None:
     totals = Counter(result.status for result in results)
     left = [result for result in results if result.status == FixStatus.LEFT_ALONE]
     to_review = sum(result.before.action == Action.REVIEW for result in left)
@@ -99,16 +138,8 @@ def print_fix_totals(results: Sequence[FixResult]) -> None:
     say(f"{count(len(results), 'asset')}: {statuses}." + (f" {to_review:,} left for review." if to_review else ""))
 
 
-def where_written(written: str | None, backup: str | None) -> str:
+def _where_written(written: str | None, backup: str | None) -> str:
     return (f" Wrote {written}" if written else "") + (f" Backup: {backup}" if backup else "")
-
-
-def _concerns(asset: AssetReport) -> str:
-    """What needs attention besides the advice."""
-    words = [str(finding.code) for finding in asset.findings if finding.needs_attention]
-    if asset.action == Action.KEEP and asset.awaits_declaring:
-        words.append("undeclared")
-    return f"  [{', '.join(dict.fromkeys(words))}]" if words else ""
 
 
 def _print_asset(asset: AssetReport, settings: Settings, stream: TextIO) -> None:
@@ -126,7 +157,10 @@ def _print_asset(asset: AssetReport, settings: Settings, stream: TextIO) -> None
     if asset.spawn:
         row("spawn", asset.spawn.sentence)
     for finding in asset.findings:
-        row(finding.severity, f"{finding.prim}: {finding.message}" if finding.prim else finding.message)
+        row(
+            "waived" if finding.waived else finding.severity,
+            f"{finding.prim}: {finding.message}" if finding.prim else finding.message,
+        )
     if asset.score is not None:
         say("", stream)
         row("score", f"{asset.score:.2f}, {asset.reason.spaced if asset.reason else asset.status}")

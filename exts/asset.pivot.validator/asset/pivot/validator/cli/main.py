@@ -13,7 +13,7 @@ from typing import Any, NoReturn, TextIO
 
 from ..batch.executors import choose_executor
 from ..batch.outcome import RunOptions
-from ..batch.tasks import Lost, Task, run_one
+from ..batch.tasks import Lost, Task, run_all, run_one
 from ..checks.targets import default_target, parse_target
 from ..core.errors import PivotError, SettingsError, describe
 from ..core.logs import log_to_stderr
@@ -22,14 +22,14 @@ from ..core.settings import Settings
 from ..core.version import NAME, VERSION
 from ..model.asset_report import Status
 from ..model.audit_report import AuditStatus
-from ..model.fix_result import FixRequest, FixStatus, Moves
+from ..model.fix_result import Fixes, FixRequest, FixStatus, Moves, scene_paths
 from ..model.library_report import LibraryReport
 from ..model.reshape import Reshape
 from ..report.formats import FORMATS
 from ..report.json_file import Report, to_json
-from ..workflows.library import run_library
+from ..workflows.library import find_assets, media_for, run_library
 from .arguments import build_parser, settings_from
-from .console import ProgressBar, complain, print_audit, print_fix, print_fix_totals, print_report, say, where_written
+from .console import ProgressBar, complain, print_audit, print_declared, print_fixes, print_report, say
 
 log = logging.getLogger(__name__)
 
@@ -75,67 +75,73 @@ def _run_command(arguments: Namespace) -> Exit:
 
 
 def _validate(arguments: Namespace, settings: Settings) -> Exit:
+    found = find_assets(arguments.paths, settings)
     options = RunOptions(
-        settings, arguments.out, arguments.prim, arguments.variants, arguments.sweep_link, arguments.save_stage
+        found.settings, arguments.out, arguments.prim, arguments.variants, arguments.sweep_link, arguments.save_stage
     )
-    executor = choose_executor(settings, arguments.jobs, arguments.scheduler, may_fork=True)
+    executor = choose_executor(found.settings, arguments.jobs, arguments.scheduler, may_fork=True)
     more_formats = {format_: path for format_ in FORMATS if (path := getattr(arguments, format_.flag))}
-    run = run_library(arguments.paths, options, executor, not arguments.no_video, ProgressBar(), more_formats)
+    media = media_for(not arguments.no_video, arguments.pictures)
+    page = os.path.join(arguments.out, "report.html")
+    progress = ProgressBar(f"The scores are in {page}. Pictures follow." if media else None)
+    run = run_library(found, options, executor, media, progress, more_formats, arguments.baseline)
     stream = _summary_stream(arguments, run.result)
     print_report(run.result, stream)
     if run.reused:
         say(f"Unchanged since the last run: {run.reused:,}.", stream)
-    say(f"Report: {os.path.join(arguments.out, 'report.html')}", stream)
+    say(f"Report: {page}", stream)
     return _exit_code(run.result, arguments)
 
 
 def _fix(arguments: Namespace, settings: Settings) -> Exit:
     if not (arguments.out or arguments.in_place or arguments.dry_run):
         raise SettingsError("Give --out, --dry-run or --in-place.")
-    is_folder = os.path.isdir(arguments.asset)
+    path = arguments.asset
+    settings = settings.for_path(path)
+    is_folder = os.path.isdir(path)
     target = default_target(is_folder and not arguments.all) if arguments.to is None else parse_target(arguments.to)
     reshape = Reshape.parse(arguments.normalize, arguments.turn and ",".join(arguments.turn), arguments.scale)
     request = FixRequest(settings, target, arguments.prim, reshape)
+    scenes = scene_paths(arguments.scene, arguments.out)
     if is_folder:
         from ..workflows.folder_fix import FolderRequest, run_folder_fix
 
         request = request._replace(moves=Moves.UNLESS_DECLARED if arguments.all else Moves.AS_ADVISED)
-        folder_request = FolderRequest(request, arguments.out, arguments.in_place, arguments.dry_run)
-        executor = choose_executor(settings, may_fork=True)
-        results = run_folder_fix(arguments.asset, folder_request, executor, ProgressBar())
+        folder_request = FolderRequest(request, arguments.out, arguments.in_place, arguments.dry_run, scenes)
+        fixes = run_folder_fix(path, folder_request, choose_executor(settings, may_fork=True), ProgressBar())
+    elif scenes:
+        task = Task("workflows.source_fix", "fix_with_scenes", ([path], request, scenes, arguments.dry_run))
+        fixes = _run_guarded(task, path, settings)._replace(settings_files=settings.files)
     else:
         task = Task("workflows.fixing", "fix_file", (request, arguments.out, arguments.in_place, arguments.dry_run))
-        results = [_run_guarded(task, arguments.asset, settings)]
-    for result in results:
-        print_fix(result)
-    if is_folder:
-        print_fix_totals(results)
-    return Exit.ERROR if any(result.status == FixStatus.REFUSED for result in results) else Exit.OK
+        fixes = Fixes([_run_guarded(task, path, settings)], settings_files=settings.files)
+    print_fixes(fixes, with_totals=is_folder)
+    return Exit.ERROR if any(result.status == FixStatus.REFUSED for result in fixes.results) else Exit.OK
 
 
 def _declare(arguments: Namespace, settings: Settings) -> Exit:
     if not (arguments.out or arguments.in_place):
         raise SettingsError("Give --out or --in-place.")
+    paths = list({os.path.realpath(path): path for path in arguments.assets}.values())
+    if arguments.out and len(paths) > 1:
+        raise SettingsError("--out takes one asset. For several, give --in-place.")
     intent = None if arguments.intent == "none" else arguments.intent
     task = Task("workflows.fixing", "declare_and_validate", (intent, arguments.prim, arguments.out, settings))
-    report, backup = _run_guarded(task, arguments.asset, settings)
-    if intent is None:
-        outcome = "The intent is cleared."
-    elif not report.checks:
-        outcome = f"Declared {intent}, but it could not be checked. {report.message}"
-    elif report.origin.confirmed:
-        outcome = f"Declared {intent}. The geometry agrees."
-    else:
-        outcome = f"Declared {intent}. The geometry disagrees. {report.origin.evidence}"
-    say(f"{arguments.asset}: {outcome}{where_written(arguments.out, backup)}")
-    return Exit.OK
+    results = run_all(choose_executor(settings.for_path(paths[0]), may_fork=True), task, paths)
+    for path in paths:
+        if isinstance(results[path], Lost):
+            complain(f"{path}: {with_paths_like(results[path].cause, path)}")
+        else:
+            report, backup = results[path]
+            print_declared(path, intent, report, backup, arguments.out)
+    return Exit.ERROR if any(isinstance(result, Lost) for result in results.values()) else Exit.OK
 
 
 def _line_up(arguments: Namespace, settings: Settings) -> Exit:
     from ..workflows.lining_up import LINEUP_STAGE, run_line_up
 
-    executor = choose_executor(settings, may_fork=True)
-    report = run_line_up(arguments.paths, arguments.out, settings, executor, ProgressBar())
+    found = find_assets(arguments.paths, settings)
+    report = run_line_up(found, arguments.out, choose_executor(found.settings, may_fork=True), ProgressBar())
     stream = _summary_stream(arguments, report)
     print_report(report, stream)
     say(f"Stage: {os.path.join(arguments.out, LINEUP_STAGE)}", stream)
@@ -167,7 +173,7 @@ def _panel(arguments: Namespace, settings: Settings) -> Exit:
 def _run_guarded(task: Task, path: str, settings: Settings) -> Any:
     result = run_one(choose_executor(settings, may_fork=True), task, path)
     if isinstance(result, Lost):
-        raise PivotError(f"{path}: {with_paths_like(result.cause, path)}")
+        raise PivotError(f"{path}: {with_paths_like(result.cause, path).removeprefix(f'{path}: ')}")
     return result
 
 

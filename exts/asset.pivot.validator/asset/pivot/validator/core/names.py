@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import takewhile
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
@@ -37,3 +38,8 @@ def nearest(prim: str, among: Container[str]) -> str | None:
     while prim and prim not in among:
         prim = parent(prim)
     return prim or None
+
+
+def shared_start(paths: Iterable[Sequence[str]]) -> int:
+    """How many names all these paths start with."""
+    return sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, zip(*paths)))

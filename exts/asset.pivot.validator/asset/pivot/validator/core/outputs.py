@@ -7,8 +7,8 @@ import itertools
 import logging
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -95,10 +95,26 @@ def keeping_backup(path: PathLike) -> Iterator[Replacement]:
         if filecmp.cmp(temporary, path, shallow=False):
             temporary.unlink()
         else:
-            replacement.backup = _back_up(path)
+            replacement.backup = back_up(path)
 
 
-def _back_up(path: PathLike) -> str:
+def replace_together(writers: Mapping[str, Callable[[Path], None]]) -> dict[str, str]:
+    """Replace every file or none, and return their backups. Each writer fills the temporary file that it is given."""
+    backups: dict[str, str] = {}
+    try:
+        with ExitStack() as renames:
+            for path, write in writers.items():
+                write(renames.enter_context(replacing(path)))
+            for path in writers:
+                backups[path] = back_up(path)
+    except BaseException:
+        for path, backup in backups.items():
+            os.replace(backup, os.path.realpath(path))
+        raise
+    return backups
+
+
+def back_up(path: PathLike) -> str:
     """Copy a file to a name that is not taken."""
     names = (f"{path}.bak" if number == 1 else f"{path}.{number}.bak" for number in itertools.count(1))
     backup = next(name for name in names if not os.path.lexists(name))

@@ -6,9 +6,14 @@ import math
 import os
 import re
 import shlex
+import sys
 from collections.abc import Iterable, Sequence
+from functools import cache
 
-_NOTHING_M = 5e-10
+from .paths import shown_like
+
+_PROGRAM = "pivot-validator"
+_NOTHING_M = 5e-7
 _ROUNDS_TO_ONE = 0.9995
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -29,7 +34,13 @@ def size(sides_m: Iterable[float]) -> str:
 
 
 def point(position_m: Iterable[float]) -> str:
-    return "(" + ", ".join(f"{round(value, 6) + 0.0:.10g}" for value in position_m) + ") m"
+    return "(" + ", ".join(plain_number(round(value, 6), 10) for value in position_m) + ") m"
+
+
+def plain_number(value: float, digits: int = 3) -> str:
+    """With that many significant digits, and never an exponent."""
+    text = f"{value + 0.0:.{digits}g}"
+    return f"{float(text):.12f}".rstrip("0").rstrip(".") if "e" in text else text
 
 
 def in_stage_axes(vector: Sequence[float], up_axis: str) -> tuple[float, float, float]:
@@ -53,8 +64,8 @@ def listed(items: Sequence[str]) -> str:
     return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def printable(line: str) -> str:
@@ -64,7 +75,20 @@ def printable(line: str) -> str:
 
 def command(*arguments: str) -> str:
     """A pivot-validator command line, quoted for this system's shell."""
-    return " ".join(["pivot-validator", *map(_quoted, arguments)])
+    return " ".join(map(_quoted, [_program(os.getcwd()), *arguments]))
+
+
+@cache
+def _program(working_folder: str) -> str:
+    """Its name where the shell finds it by that, and else its path, as in an environment that is not activated."""
+    import shutil
+
+    script = shutil.which(_PROGRAM, path=os.path.dirname(sys.executable))
+    found = shutil.which(_PROGRAM)
+    if script is None or (found and os.path.samefile(found, script)):
+        return _PROGRAM
+    path = shown_like(script, ".")
+    return path if os.path.dirname(path) else os.path.join(".", path)
 
 
 def quoted_for_windows(word: str) -> str:
@@ -85,4 +109,4 @@ def _quoted(word: str) -> str:
 
 
 def _digits(value: float) -> str:
-    return f"{value:.0f}" if abs(value) >= 999.5 else f"{round(value, 9) + 0.0:.3g}"
+    return f"{value:.0f}" if abs(value) >= 999.5 else plain_number(round(value, 6))

@@ -6,15 +6,19 @@ import json
 import math
 import os
 import sys
+import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
-from fnmatch import fnmatchcase
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
+from .decisions import SETTINGS_NAME, TABLES, DecidedFix
 from .enums import INTENTS, Intent
 from .errors import SettingsError, expect
-from .files import PathLike
+from .files import PathLike, stamp
 from .packages import TOMLKIT
+from .paths import shown_like
+from .patterns import PatternTable
 
 # name: (type, lowest, highest)
 RANGES: dict[str, tuple[type, float, float]] = {
@@ -31,7 +35,16 @@ RANGES: dict[str, tuple[type, float, float]] = {
     "time_limit_s": (float, 1, 86_400),
     "memory_limit_gb": (float, 0.25, 4096),
     "contact_tolerance_m": (float, 1e-5, 1),
+    "robot_height_m": (float, 0.05, 100),
 }
+_NO_KEYS = ("file", "lookup")
+
+
+class Lookup(NamedTuple):
+    """A file that is found changes the `base`, and the `overrides`, such as flags, change both."""
+
+    base: Settings
+    overrides: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -87,7 +100,11 @@ class Settings:
     contact_tolerance_m: float = 0.01
     intents: Mapping[str, str] = field(default_factory=dict)
     zones: tuple[Zone, ...] = ()
+    robot_height_m: float = 2.0
+    fixes: Mapping[str, DecidedFix] = field(default_factory=dict)
+    waivers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     file: str | None = field(default=None, compare=False, repr=False)  # where they were loaded from
+    lookup: Lookup | None = field(default=None, compare=False, repr=False)  # if each asset's nearest file counts
 
     def __post_init__(self) -> None:
         for name, (kind, lowest, highest) in RANGES.items():
@@ -103,8 +120,13 @@ class Settings:
         object.__setattr__(self, "up_axis", self.up_axis and self.up_axis.upper())
         object.__setattr__(self, "include", _patterns("include", self.include))
         object.__setattr__(self, "exclude", _patterns("exclude", self.exclude))
-        if not isinstance(self.intents, Mapping):
-            raise SettingsError('intents must be a table of "pattern" = "intent"')
+        for name in TABLES:
+            if not isinstance(getattr(self, name), Mapping):
+                raise SettingsError(f'{name} must be a table, [{name}], with a line "pattern" = ... for each')
+        fixes = {pattern: DecidedFix.of_entry(pattern, entry) for pattern, entry in self.fixes.items()}
+        waivers = {pattern: _patterns(f"the waiver of {pattern!r}", codes) for pattern, codes in self.waivers.items()}
+        object.__setattr__(self, "fixes", fixes)
+        object.__setattr__(self, "waivers", waivers)
         for pattern, intent in self.intents.items():
             if intent not in INTENTS:
                 raise SettingsError(f"the intent of {pattern!r} must be one of {', '.join(INTENTS)}, not {intent!r}")
@@ -122,11 +144,11 @@ class Settings:
         return cls(**{**values, "zones": tuple(Zone(**zone) for zone in zones)})
 
     @classmethod
-    def load(cls, path: PathLike) -> Settings:
-        """Read a TOML settings file."""
+    def load(cls, path: PathLike, base: Settings | None = None) -> Settings:
+        """Read a TOML settings file. What it leaves out is as in `base`."""
         try:
             with open(path, encoding="utf-8-sig") as file:
-                settings = cls.from_dict(_parse_toml(file.read()))
+                settings = cls.from_dict((base.to_dict() if base else {}) | _parse_toml(file.read()))
             return replace(settings, file=os.fspath(path))
         except OSError as error:
             raise SettingsError(f"{path}: {error.strerror}") from error
@@ -137,36 +159,77 @@ class Settings:
 
     def to_dict(self) -> dict[str, Any]:
         """The keys of the TOML file, as JSON values."""
-        values = json.loads(json.dumps(asdict(self)))
-        del values["file"]
-        return values
+        values = {item.name: getattr(self, item.name) for item in fields(self) if item.name not in _NO_KEYS}
+        values["zones"] = [asdict(zone) for zone in self.zones]
+        values["fixes"] = {pattern: fix.to_dict() for pattern, fix in self.fixes.items()}
+        return json.loads(json.dumps(values, default=dict))
+
+    def looking_up(self, **overrides: Any) -> Settings:
+        """These settings, wherever no pivot-validator.toml is found for an asset."""
+        return replace(self, **overrides, lookup=Lookup(self, overrides))
+
+    def for_path(self, path: PathLike) -> Settings:
+        """For a file or a folder: with the nearest settings file, if these are looking one up."""
+        if self.lookup is None:
+            return self
+        base, overrides = self.lookup
+        file = nearest_settings_file(path)
+        if file is None:
+            return self if self.file is None else base.looking_up(**overrides)
+        if _found.key != (key := (shown_like(file, path), stamp(file), self.lookup)):
+            _found.settings = replace(Settings.load(key[0], base), **overrides, lookup=self.lookup)
+            _found.key = key
+        return _found.settings
 
     @property
     def files(self) -> list[str]:
         """The settings file, if there is one: an input that no output may replace."""
         return [self.file] if self.file else []
 
+    def keys_for(self, table: str, path: str) -> list[str]:
+        """The patterns of a table that match a file, or a prim's path."""
+        return self._tables[table].matching(path) if getattr(self, table) else []
+
     def intent_for(self, path: str) -> Intent | None:
-        """The intent of the first pattern that matches."""
-        for pattern, intent in self.intents.items():
-            if matches(path, [pattern]):
-                return Intent(intent)
-        return None
+        """The first pattern that matches decides."""
+        return next((Intent(self.intents[key]) for key in self.keys_for("intents", os.path.abspath(path))), None)
+
+    def fix_for(self, path: str) -> DecidedFix | None:
+        return next((self.fixes[key] for key in self.keys_for("fixes", os.path.abspath(path))), None)
+
+    def waivers_for(self, path: str) -> set[str]:
+        """Of every pattern that matches an absolute path or a prim's path."""
+        return {code for key in self.keys_for("waivers", path) for code in self.waivers[key]}
+
+    @cached_property
+    def _tables(self) -> dict[str, PatternTable]:
+        folder = self.file and os.path.dirname(os.path.abspath(self.file))
+        return {name: PatternTable(getattr(self, name), folder) for name in TABLES}
+
+
+class _LastFound(threading.local):
+    """Most files of a run have the same settings file."""
+
+    key: object = None
+    settings: Settings
+
+
+_found = _LastFound()
 
 
 def settings_or_default(settings: Settings | None) -> Settings:
     expect("settings", settings, Settings | None, "a Settings or None")
-    return settings or Settings()
+    return settings or Settings().looking_up()
 
 
-def matches(path: str, patterns: Iterable[str]) -> bool:
-    """Whether a pattern fits the end of the path, or of one of its folders, in any letter case."""
-    text = "/" + path.replace(os.sep, "/").lower()
-    for pattern in patterns:
-        tail = "*/" + pattern.replace("\\", "/").lower().removeprefix("./").replace("**/", "*").strip("/")
-        if fnmatchcase(text, tail) or fnmatchcase(text, tail + "/*"):
-            return True
-    return False
+def nearest_settings_file(path: PathLike) -> str | None:
+    """In a file's folder, or the nearest above it."""
+    folder = os.path.abspath(path) if os.path.exists(path) else ""
+    while folder:
+        if os.path.isfile(file := os.path.join(folder, SETTINGS_NAME)):
+            return file
+        folder = "" if folder == os.path.dirname(folder) else os.path.dirname(folder)
+    return None
 
 
 def _parse_toml(text: str) -> dict[str, Any]:
@@ -191,12 +254,12 @@ def _is_number(value: object) -> bool:
 def _patterns(name: str, value: object) -> tuple[str, ...]:
     patterns = [value] if isinstance(value, str) else value
     if not (isinstance(patterns, list | tuple) and all(isinstance(pattern, str) for pattern in patterns)):
-        raise SettingsError(f"{name} must be a list of patterns in quotes, not {value!r}")
+        raise SettingsError(f"{name} must be a list, each item in quotes, not {value!r}")
     return tuple(patterns)
 
 
 def _refuse_unknown(noun: str, keys: Iterable[str], owner: type) -> None:
-    known = [item.name for item in fields(owner) if item.name != "file"]
+    known = [item.name for item in fields(owner) if item.name not in _NO_KEYS]
     for key in keys:
         if key not in known:
             from difflib import get_close_matches

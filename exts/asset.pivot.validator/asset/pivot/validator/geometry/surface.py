@@ -13,6 +13,9 @@ NO_POINTS = np.zeros((0, 3), np.float32)
 NO_TRIANGLES = np.zeros((0, 3), np.int32)
 _MAX_CELLS_PER_SIDE = 400
 _CHUNK = 1 << 16
+_FEW_TRIANGLES = 12
+_LONG = 4  # cells
+_LINE_DOTS = 300_000
 
 
 class Surface(NamedTuple):
@@ -30,19 +33,49 @@ class Surface(NamedTuple):
         return Surface(points.reshape(-1, 3), triangles.reshape(-1, 3), dots.reshape(-1, 3))
 
     def simplified(self, cell: float) -> Surface:
-        """Merge the vertices that share a grid cell. A cell of 0 keeps everything."""
+        """Merge the vertices that share a grid cell. What that flattens to a line becomes dots. 0 keeps everything."""
         if cell <= 0:
             return self
-        dots = self.dots[_cell_leaders(self.dots, cell) == np.arange(len(self.dots))] if len(self.dots) else self.dots
-        if len(self.triangles) <= 12:
-            return self._replace(dots=dots)
+        if len(self.triangles) <= _FEW_TRIANGLES:
+            return self._replace(dots=spread_out(self.dots, cell / 2))
         leaders = _cell_leaders(self.points, cell)
         kept = []
+        lines = []
         for start in range(0, len(self.triangles), _CHUNK):
             merged = leaders.take(self.triangles[start : start + _CHUNK])
             a, b, c = merged.T
-            kept.append(merged[(a != b) & (b != c) & (a != c)])
-        return self._replace(dots=dots).with_only(np.concatenate(kept))
+            distinct = (a != b).astype(np.int8) + (b != c) + (a != c)
+            kept.append(merged[distinct == 3])
+            lines.append(merged[distinct == 2])
+        triangles = np.concatenate(kept)
+        dots = self._lost_lines(np.concatenate(lines), triangles, cell)
+        return self._replace(dots=spread_out(np.concatenate([self.dots, dots]), cell / 2)).with_only(triangles)
+
+    def sliver_dots(self, width: float, spacing: float) -> Array:
+        """Dots along the long triangles that are narrower than `width`, between which rays could pass."""
+        corners = self.points[self.triangles]
+        edges = corners[:, [1, 2, 0]] - corners
+        squares = np.einsum("nij,nij->ni", edges, edges)
+        long = np.flatnonzero(squares.max(axis=1, initial=0) > (_LONG * width) ** 2)
+        longest = squares[long].argmax(axis=1)
+        normals = np.cross(edges[long, 0], edges[long, 1])
+        is_sliver = np.einsum("ni,ni->n", normals, normals) < width**2 * squares[long, longest]
+        long, longest = long[is_sliver], longest[is_sliver]
+        starts = corners[long, longest]
+        return dots_along(starts, starts + edges[long, longest], spacing, _LINE_DOTS)
+
+    def _lost_lines(self, flattened: Array, triangles: Array, cell: float) -> Array:
+        """Dots along the flattened triangles that no triangle still covers: long ones, and loose ones."""
+        used = np.zeros(len(self.points), bool)
+        used[triangles] = True
+        first = flattened[:, 0]
+        second = np.where(flattened[:, 1] == first, flattened[:, 2], flattened[:, 1])
+        spans = self.points.take(second, axis=0) - self.points.take(first, axis=0)
+        is_lost = ~(used[first] & used[second]) | (np.einsum("ij,ij->i", spans, spans) > (_LONG * cell) ** 2)
+        ends = np.sort(np.stack([first[is_lost], second[is_lost]], axis=1).astype(np.int64))
+        first, second = np.divmod(np.unique(ends @ [len(self.points), 1]), len(self.points))
+        dots = dots_along(self.points[first], self.points[second], cell / 2, _LINE_DOTS)
+        return dots if len(dots) or len(triangles) else self.points[:1]
 
     def with_only(self, triangles: Array) -> Surface:
         """These triangles, and just the points that they use."""
@@ -60,6 +93,11 @@ def join(surfaces: Sequence[Surface]) -> Surface:
         np.concatenate([surface.triangles + first for surface, first in zip(surfaces, firsts)]),
         np.concatenate([surface.dots for surface in surfaces]),
     )
+
+
+def spread_out(dots: Array, cell: float) -> Array:
+    """One dot for each grid cell."""
+    return dots[_cell_leaders(dots, cell) == np.arange(len(dots))] if len(dots) else dots
 
 
 def triangulate(counts: Array, indices: Array) -> Array:

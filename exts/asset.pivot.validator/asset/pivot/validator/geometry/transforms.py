@@ -24,13 +24,15 @@ def translation(offset: ArrayLike) -> Array:
     return matrix
 
 
-def rotation(axis: ArrayLike, degrees: float, about: ArrayLike = (0, 0, 0)) -> Array:
+def rotation(axis: ArrayLike, degrees: float, about: ArrayLike | None = None) -> Array:
     """A right-handed turn about an axis through a point."""
-    direction = unit(axis)
+    x, y, z = direction = unit(axis)
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    across = np.array([[0, z, -y], [-z, 0, x], [y, -x, 0]])
     matrix = np.eye(4)
-    matrix[:3, :3] = cos * AXES + sin * np.cross(direction, AXES) + (1 - cos) * np.outer(direction, direction)
-    matrix[3, :3] = about - np.asarray(about) @ matrix[:3, :3]
+    matrix[:3, :3] = cos * AXES + sin * across + (1 - cos) * direction[:, None] * direction
+    if about is not None:
+        matrix[3, :3] = about - np.asarray(about) @ matrix[:3, :3]
     return matrix
 
 
@@ -43,6 +45,15 @@ def nearest_rotation(linear: Array) -> Array:
 
 def turn_deg(turn: Array) -> float:
     return math.degrees(math.acos(np.clip((np.trace(turn) - 1) / 2, -1, 1)))
+
+
+def angles_xyz_deg(turn: Array) -> tuple[float, float, float]:
+    """About X, then Y, then Z."""
+    about_y = math.atan2(-turn[0, 2], math.hypot(turn[0, 0], turn[0, 1]))
+    if math.hypot(turn[0, 0], turn[0, 1]) < 1e-9:  # X and Z are one axis
+        return math.degrees(math.atan2(-turn[2, 1], turn[1, 1])), math.degrees(about_y), 0.0
+    about_x, about_z = math.atan2(turn[1, 2], turn[2, 2]), math.atan2(turn[0, 1], turn[0, 0])
+    return math.degrees(about_x), math.degrees(about_y), math.degrees(about_z)
 
 
 def to_metres_z_up(up_axis: str, meters_per_unit: float) -> Array:

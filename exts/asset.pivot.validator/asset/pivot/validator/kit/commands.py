@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import omni.kit.commands
-from pxr import Sdf
 
-from ..usd.edit.patch import Patch, apply_patch
+from ..usd.edit.live_edit import LiveEdit
 
 
 class FixPivotCommand(omni.kit.commands.Command):
-    """Authors a planned fix, or a declared intent, in one layer."""
+    """A fix, a drop or a declared intent. The first time it has been made already, a step a frame."""
 
-    def __init__(self, layer_identifier: str, patch: Patch) -> None:
-        self._layer_identifier, self._patch = layer_identifier, patch
-        self._undo: Callable[[], None] | None = None
+    def __init__(self, edit: LiveEdit) -> None:
+        self._edit = edit
 
     def do(self) -> None:
-        self._undo = apply_patch(self._patch, Sdf.Layer.Find(self._layer_identifier))
+        self._edit.do()
 
     def undo(self) -> None:
-        undo, self._undo = self._undo, None  # Kit also calls this after a do() that raised
-        if undo:
-            undo()
+        self._edit.undo()  # Kit also calls this after a do() that raised

@@ -8,7 +8,7 @@ import omni.ui as ui
 from omni.kit.menu.utils import MenuHelperExtension
 
 from ..ui.panel import TITLE, Panel
-from ..ui.session import Session
+from ..ui.state.session import Session
 from .commands import FixPivotCommand
 from .installing import use_installed
 from .kit_host import KitHost

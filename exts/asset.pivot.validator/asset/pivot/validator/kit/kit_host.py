@@ -6,6 +6,7 @@ import asyncio
 import json
 import logging
 import os
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any, ClassVar
@@ -16,10 +17,11 @@ import carb.settings
 import omni.kit.app
 import omni.kit.clipboard
 import omni.kit.commands
+import omni.kit.undo
 import omni.timeline
 import omni.usd
 from omni.kit.async_engine import run_coroutine
-from omni.kit.viewport.utility import get_active_viewport_window
+from omni.kit.viewport.utility import disable_selection, frame_viewport_prims, get_active_viewport_window
 from pxr import Usd
 
 from ..core.errors import AssetError, CaptureError, FixError, OutputError, PivotError
@@ -28,18 +30,17 @@ from ..core.settings import Settings
 from ..geometry.transforms import Array, translation
 from ..model.asset import Asset
 from ..model.asset_report import AssetReport
-from ..model.measures import Point
 from ..render.filming import Filming, Render
 from ..render.shots import Shot
-from ..ui.host import Host, Progress
-from ..ui.turns import in_thread
-from ..usd.edit.patch import Patch
+from ..ui.host import Host, Marker, Progress
+from ..ui.state.turns import in_thread
+from ..usd.edit.live_edit import LiveEdit
 from ..usd.read.opening import stage_name
 from ..usd.stages.mounting import Mount, stand_in_for
 from .capture import Capture
 from .events import on_play, on_stage_event
 from .installing import Installer
-from .overlay import Overlay
+from .overlay import MarkerOverlay, SweepOverlay
 from .teardown import Teardown
 
 log = logging.getLogger(__name__)
@@ -58,16 +59,20 @@ class KitHost(Host):
         self._context = omni.usd.get_context()
         self._subscriptions, self._preview = Teardown(), Teardown()
         self._mount: Mount | None = None
-        self._overlay: Overlay | None = None
+        self._overlay: SweepOverlay | None = None
+        self._marker = Teardown()
+        self._steps: Iterator[None] = iter(())  # of an edit that is being made
         self._shown: tuple[object, ...] = ()
+        self._selected_before: list[str] = []  # the preview
         self._is_capturing = self._is_opening = False
         events = omni.usd.StageEventType
         on_stage_event(events.CLOSING, self._stage_closing, self._subscriptions)
-        on_stage_event(events.SAVING, self.end_preview, self._subscriptions)  # a flattened save would hold the preview
+        on_stage_event(events.SAVING, self._before_saving, self._subscriptions)
         on_play(self.end_preview, self._subscriptions)  # the asset's copy must not be simulated
 
     def close(self) -> None:
         self.end_preview()
+        self._marker.run()
         self._subscriptions.run()
 
     async def next_frame(self) -> None:
@@ -155,17 +160,32 @@ class KitHost(Host):
     def copy_text(self, text: str) -> None:
         omni.kit.clipboard.copy(text)
 
-    def apply(self, patch: Patch) -> None:
-        layer = self._context.get_stage().GetRootLayer()
-        if not omni.kit.commands.execute("FixPivotCommand", layer_identifier=layer.identifier, patch=patch)[0]:
-            raise FixError(f"{layer.GetDisplayName()} cannot be edited; it may be locked. Nothing changed.")
+    async def apply(self, edit: LiveEdit) -> None:
+        self._steps = edit.steps()
+        await self._make(edit, self._steps)
+        if not omni.kit.commands.execute("FixPivotCommand", edit=edit)[0]:
+            raise FixError("Kit did not take the edit. Nothing changed.")
 
-    def selected_prim(self) -> str | None:
-        return next(iter(self._own_selection()), None)
+    def selected_prims(self) -> list[str]:
+        """The user's own: neither a click on the preview counts, nor that Replicator clears the selection."""
+        paths = self._context.get_selection().get_selected_prim_paths()
+        own = [path for path in paths if not (self._mount and path.startswith(self._mount.scratch.root))]
+        return own or (self._selected_before if paths or self._is_capturing else [])
 
-    def select(self, prim: str) -> None:
+    def select(self, prim: str | None, frames: bool = False) -> None:
         self.end_preview()
-        self._context.get_selection().set_selected_prim_paths([prim], True)
+        self._context.get_selection().set_selected_prim_paths([prim] if prim else [], True)
+        if prim and frames and (window := get_active_viewport_window()):
+            with omni.kit.undo.disabled():  # Ctrl+Z is for the user's edits
+                frame_viewport_prims(window.viewport_api, [prim])
+
+    def show_marker(self, marker: Marker | None) -> None:
+        self._marker.run()
+        if marker and (window := get_active_viewport_window()):
+            self._marker.add(MarkerOverlay(window, marker).destroy)
+            if marker.on_click:
+                held = [disable_selection(window)]  # a click would select what it hits, for as long as this is held
+                self._marker.add(held.clear)
 
     async def begin_preview(self, asset: Asset, report: AssetReport, shots: Sequence[Shot]) -> None:
         stand_in = await in_thread(stand_in_for, asset, shots, bool(report.chain.links))
@@ -173,7 +193,8 @@ class KitHost(Host):
             raise CaptureError("the timeline is playing or paused.")
         mount = self._mount = Mount(await self.stage(), asset, shots, stand_in)
         KitHost._previewing = self
-        self._preview.add(self._restore_selection, self._own_selection())
+        self._selected_before = self.selected_prims()
+        self._preview.add(self._restore_selection)
         self._preview.add(mount.remove)
         try:
             for _ in mount.steps():
@@ -184,20 +205,21 @@ class KitHost(Host):
                     _restore_camera, window.viewport_api, window.viewport_api.camera_path, mount.scratch.root
                 )
                 window.viewport_api.camera_path = mount.scratch.camera_path
-                self._overlay = Overlay(window, report, mount.scratch.to_host)
+                self._overlay = SweepOverlay(window, report, mount.scratch.to_host)
                 self._preview.add(self._overlay.destroy)
         except BaseException:
             self.end_preview()
             raise
         self.is_previewing = True
 
-    def show_pose(self, shot: Shot, step: float, suggested_m: Point | None) -> None:
+    def show_pose(self, shot: Shot, step: float) -> None:
         if self.is_previewing and not self._is_capturing:
-            self._pose(shot, step, suggested_m)
+            self._pose(shot, step)
 
     def end_preview(self) -> None:
         self._preview.run()
         self.is_previewing, self._mount, self._overlay, self._shown = False, None, None, ()
+        self._selected_before = []
         if KitHost._previewing is self:
             KitHost._previewing = None
 
@@ -213,24 +235,25 @@ class KitHost(Host):
             frames = []
             for step in shot.captured_steps:
                 self._check_still(mount)
-                self._pose(shot, step, None)
+                self._pose(shot, step)
                 frames.append(await capture.frame())
             return frames
 
         ending = Teardown()
         ending.add(lambda: setattr(KitHost, "_settling", run_coroutine(capture.settle())))
-        ending.add(self._restore_selection, self._own_selection())  # Replicator's first step clears it
+        ending.add(self._restore_selection)  # Replicator's first step clears it
         ending.add(capture.close)
         self._preview.add(ending.run)
+        self._selected_before = self.selected_prims()
         self._is_capturing = True
         try:
             progress("Starting Replicator", 0.15)
-            self._pose(filming.shots[0], 0, None)
+            self._pose(filming.shots[0], 0)
             await capture.begin(mount.scratch.camera_path, filming.shots[0].camera.size)
             yield render
         finally:
-            self._is_capturing = False
             ending.run()
+            self._is_capturing = False
 
     async def settled(self) -> None:
         """Wait until Replicator has stopped and its settings are back."""
@@ -261,21 +284,21 @@ class KitHost(Host):
 
     def load_settings(self) -> Settings:
         try:
-            return Settings.from_dict(json.loads(carb.settings.get_settings().get(SETTINGS_KEY) or "{}"))
+            return Settings.from_dict(json.loads(carb.settings.get_settings().get(SETTINGS_KEY) or "{}")).looking_up()
         except (PivotError, ValueError, TypeError) as error:
             log.warning("The stored settings are ignored: %s", error)
-            return Settings()
+            return Settings().looking_up()
 
     def save_settings(self, settings: Settings) -> None:
         carb.settings.get_settings().set(SETTINGS_KEY, json.dumps(settings.to_dict()))
 
-    def _pose(self, shot: Shot, step: float, suggested_m: Point | None) -> None:
-        if self._mount and self._shown != (shown := (id(shot), step, suggested_m)):
+    def _pose(self, shot: Shot, step: float) -> None:
+        if self._mount and self._shown != (shown := (id(shot), step)):
             self._shown = shown
             self._mount.scratch.free_links(self._context.get_stage(), shot)
             self._mount.scratch.show(shot, step)
             if self._overlay:
-                self._overlay.show(shot.pose(step) if shot.moving_parts is None else translation(0), suggested_m)
+                self._overlay.show(shot.pose(step) if shot.moving_parts is None else translation(0))
 
     def _check_still(self, mount: Mount | None) -> None:
         if mount is None or mount is not self._mount:
@@ -287,15 +310,15 @@ class KitHost(Host):
         if self.on_stage_closing and not self._is_opening:
             self.on_stage_closing()
 
-    def _own_selection(self) -> list[str]:
-        """The selection, less the prims of the preview."""
-        paths = self._context.get_selection().get_selected_prim_paths()
-        return [path for path in paths if not (self._mount and path.startswith(self._mount.scratch.root))]
+    def _before_saving(self) -> None:
+        """A flattened save would hold the preview, and any save half of an edit."""
+        self.end_preview()
+        deque(self._steps, maxlen=0)
 
-    def _restore_selection(self, before: list[str]) -> None:
+    def _restore_selection(self) -> None:
         """What the user selected meanwhile stays selected."""
         selection = self._context.get_selection()
-        if (wanted := self._own_selection() or before) != selection.get_selected_prim_paths():
+        if (wanted := self.selected_prims()) != selection.get_selected_prim_paths():
             selection.set_selected_prim_paths(wanted, False)
 
 

@@ -14,7 +14,7 @@ from ..core.settings import Settings, settings_or_default
 from ..model.asset_report import AssetReport
 from ..model.library_report import LibraryReport
 from ..report.writing import write_report
-from ..ui.session import Session
+from ..ui.state.session import Session
 from ..workflows.usage import guard_for
 from .kit_host import KitHost
 
@@ -48,7 +48,9 @@ async def validate_files(
 
 def _write(reports: Sequence[AssetReport], settings: Settings, out: PathLike, is_complete: bool = True) -> None:
     guard = guard_for([report.path for report in reports], settings)
-    write_report(LibraryReport(tuple(reports), settings, is_complete=is_complete), out, "report", guard)
+    write_report(
+        LibraryReport(tuple(reports), settings.for_path(reports[0].path), is_complete=is_complete), out, "report", guard
+    )
 
 
 @asynccontextmanager

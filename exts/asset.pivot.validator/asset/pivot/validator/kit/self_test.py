@@ -20,8 +20,11 @@ from pxr import Usd, UsdGeom
 
 from ..batch.interpreter import why_workers_cannot_start
 from ..ui.host import Progress
-from ..ui.session import Session
-from ..ui.turns import in_thread
+from ..ui.state import editing
+from ..ui.state.scene_review import SceneReview
+from ..ui.state.session import Session
+from ..ui.state.turns import in_thread
+from ..ui.state.work_queue import WorkQueue
 from ..usd.read.watching import PREVIEW_ROOT
 from .kit_host import KitHost
 
@@ -93,7 +96,7 @@ class InKitChecks(unittest.TestCase):
     async def test_undo_after_a_run_takes_back_the_users_last_edit(self) -> None:
         original = self.stage.GetRootLayer().ExportToString()
         await self.session.validate()
-        await self.session.fix("base")
+        await editing.fix(self.session, "base")
         self.assertEqual(self.session.report and self.session.report.status, "pass")
         self.host.end_preview()
         await self.host.settled()
@@ -140,11 +143,13 @@ class InKitChecks(unittest.TestCase):
 
     async def test_workers_start_on_kits_own_python(self) -> None:
         self.assertIsNone(await in_thread(why_workers_cannot_start))
-        await self.session.validate_folder(self.folder.name)
-        self.assertEqual(self.session.library and self.session.library.assets[0].verdict, "move")
+        queue = WorkQueue(self.session)
+        await queue.validate_folder(self.folder.name)
+        self.assertEqual([report.verdict for report in queue.rows], ["move"])
 
     async def test_the_audit_can_use_its_ray_tracer_beside_kits_libraries(self) -> None:
-        self.assertEqual([finding.code for finding in (await self.session.audit_scene()).findings], ["floating"])
+        audit = await SceneReview(self.session).run_audit()
+        self.assertEqual([finding.code for finding in audit.findings], ["floating"])
 
     async def _start_filming(self) -> dict[str, Any]:
         before = self._state()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.decisions import DecidedFix
 from ..core.enums import Intent
 from ..geometry.assembly import Assembly
 from ..geometry.transforms import Array, to_metres_z_up
@@ -42,6 +43,7 @@ class Asset(NamedTuple):
     joints: list[Joint]
     nodes: list[Node]
     declared: Intent | None
+    decided: DecidedFix | None  # the entry of [fixes] that it has had
     findings: list[Finding]
     files: list[str]  # every file that the result depends on, whether or not it exists
     side_effects: list[str]  # prims that would act on a scene that holds a copy of the asset

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from ..core.decisions import DecidedFix
 from ..core.enums import Intent, Word
 from ..core.errors import PivotError, describe, is_unexpected, traceback_text
 from ..core.paths import with_paths_like
@@ -126,6 +127,7 @@ class Advice(NamedTuple):
     point_m: Point
     why: str  # one sentence
     point_stage: Point  # the same move, along the stage's own axes and in its units
+    reason: str = ""  # the part of `why` that says what is wrong, or right
 
 
 class Spawn(NamedTuple):
@@ -172,6 +174,14 @@ class Chain(NamedTuple):
     video: str | None = None
 
 
+class Views(NamedTuple):
+    """What a page needs to show a decision on the asset's picture."""
+
+    projection: tuple[float, ...]  # four rows of three: (x, y, z, 1) to (u w, v w, w), with u and v from 0 to 1
+    turned: str  # a strip of pictures
+    turns: tuple[str, ...]  # one for each of them
+
+
 @dataclass(frozen=True)
 class AssetReport:
     """One entry of report.json."""
@@ -195,6 +205,10 @@ class AssetReport:
     scratch_stage: str | None = None
     advice: Advice | None = None  # None without a score
     spawn: Spawn | None = None
+    views: Views | None = None  # with the thumbnail
+    settings_file: str | None = None
+    decided: DecidedFix | None = None  # the entry of [fixes] that it has had
+    in_baseline: bool = False  # all that needs attention is in the baseline too, and was no better there
     traceback: str | None = None  # where the fault was ours
 
     @classmethod
@@ -229,7 +243,7 @@ class AssetReport:
     def tone(self) -> Tone:
         if self.status == Status.ERROR:
             return Tone.BAD
-        if self.verdict == Action.REVIEW:
+        if self.verdict == Action.REVIEW or (self.verdict == Action.KEEP and self.needs_attention):
             return Tone.NOTE
         return Tone.GOOD if self.verdict in (Action.KEEP, Status.PASS) else Tone.WARN
 
@@ -241,20 +255,35 @@ class AssetReport:
     @property
     def awaits_declaring(self) -> bool:
         """Whether it is below the threshold and nobody has said that its origin is meant."""
-        return self.reason == Reason.BELOW_THRESHOLD and self.origin.declared is None
+        is_decided = self.action == Action.KEEP and self.decided and self.decided.to
+        return self.reason == Reason.BELOW_THRESHOLD and self.origin.declared is None and not is_decided
 
     @property
     def needs_attention(self) -> bool:
-        """What --strict counts."""
+
         is_unjudged = self.reason not in (None, Reason.BELOW_THRESHOLD)
         is_advised_against = self.action in (Action.MOVE, Action.REVIEW)
         has_findings = any(finding.needs_attention for finding in self.findings)
         return is_unjudged or is_advised_against or self.awaits_declaring or has_findings
 
     @property
+    def fails_gate(self) -> bool:
+        """What --strict counts."""
+        return self.needs_attention and not self.in_baseline
+
+    @property
+    def concerns(self) -> list[str]:
+        """What needs attention besides the advice, in a word each."""
+        words = [str(finding.code) for finding in self.findings if finding.needs_attention]
+        if self.action == Action.KEEP and self.awaits_declaring:
+            words.append("undeclared")
+        return list(dict.fromkeys(words))
+
+    @property
     def media(self) -> list[str]:
         """The files that this entry names, relative to its report."""
         files = [*self.videos.values(), self.origin.video, self.chain.video, self.thumbnail, self.scratch_stage]
+        files.append(self.views.turned if self.views else None)
         return [file for file in files if file]
 
     @property
@@ -289,11 +318,12 @@ class AssetReport:
         finding = Code.NO_VIDEO.at(None, f"No video: {with_paths_like(cause, self.path)}")
         return self if finding in self.findings else replace(self, findings=(*self.findings, finding))
 
-    def without_videos(self) -> AssetReport:
+    def without_videos(self, keeps_pictures: bool) -> AssetReport:
         return replace(
             self,
             videos=dict.fromkeys(self.videos),
-            thumbnail=None,
+            thumbnail=self.thumbnail if keeps_pictures else None,
+            views=self.views if keeps_pictures else None,
             origin=self.origin._replace(video=None),
             chain=self.chain._replace(video=None),
         )
@@ -307,6 +337,8 @@ class AssetReport:
 
 def worst_first(report: AssetReport) -> tuple[bool, int, bool, float, float]:
     """A sort key: errors, assets without advice, then by advice, by score and by distance from the base."""
+    if report.verdict == Action.KEEP:  # a low score is no fault in a pivot that is kept
+        return True, len(Action), not report.needs_attention, 0.0, 0.0
     score = -1.0 if report.score is None else report.score
     urgency = list(Action).index(report.action) if report.action else -1
     return report.status != Status.ERROR, urgency, not report.needs_attention, score, -abs(report.height_pct or 0)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import os
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from ..core.enums import Word
@@ -44,10 +46,31 @@ class SceneFinding(NamedTuple):
     distance_m: float | None = None
     blame: Blame | None = None
     asset: str | None = None
+    waived: bool = False
+    in_baseline: bool = False
+
+    @property
+    def fails_gate(self) -> bool:
+        return self.severity != Severity.INFO and not self.in_baseline
 
     @classmethod
     def of(cls, finding: Finding, other: str | None = None) -> SceneFinding:
         return cls(finding.code, finding.severity, finding.prim, finding.message, other)
+
+
+class FindingGroup(NamedTuple):
+    """The findings of one kind about the copies of one asset, the largest first."""
+
+    code: Code
+    severity: Severity
+    asset: str | None
+    findings: tuple[SceneFinding, ...]
+
+    @property
+    def name(self) -> str:
+        if len(self.findings) == 1 or self.asset is None:
+            return self.findings[0].prim or "The scene"
+        return f"{len(self.findings):,} copies of {os.path.basename(self.asset)}"
 
 
 class SceneObject(NamedTuple):
@@ -97,7 +120,15 @@ class AuditReport:
 
     @property
     def needs_attention(self) -> bool:
-        return any(finding.severity != Severity.INFO for finding in self.findings)
+        return any(finding.fails_gate for finding in self.findings)
+
+    @cached_property
+    def groups(self) -> list[FindingGroup]:
+        """In the order of their largest findings."""
+        members = defaultdict(list)
+        for number, finding in enumerate(sorted(self.findings, key=largest_first)):
+            members[finding.code, finding.severity, finding.asset or number].append(finding)
+        return [FindingGroup(*key[:2], group[0].asset, tuple(group)) for key, group in members.items()]
 
     @property
     def media(self) -> list[str]:
@@ -106,3 +137,8 @@ class AuditReport:
     def to_dict(self) -> dict[str, Any]:
         summary = Counter(finding.code.value for finding in self.findings)
         return {**document_header(self.tool, self.settings), "summary": dict(summary), **plain_fields(self)}
+
+
+def largest_first(finding: SceneFinding) -> tuple[int, float]:
+    """A sort key."""
+    return list(Severity).index(finding.severity), -(finding.distance_m or 0.0)

@@ -42,6 +42,7 @@ class NamedFiles(NamedTuple):
 
     composed: tuple[str, ...]  # sublayers, references and payloads
     all: tuple[str, ...]  # textures and clips too
+    sublayers: tuple[str, ...] = ()
 
 
 def follow_files(files: Iterable[str], read: Callable[[list[str]], Mapping[str, NamedFiles]]) -> dict[str, NamedFiles]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from ..core.enums import Word
@@ -119,6 +119,8 @@ class Code(Word):
     NO_VIDEO = "no_video", "info", "Why there is no video."
     CPU_VIDEO = "cpu_video", "info", "Why Isaac Sim's renderer did not make the videos, and the CPU renderer did."
 
+    ODD_SIZE = "odd_size", "warning", "Line-up: it is 20 times larger or smaller than most of the others."
+
     # A scene's audit
     FLOATING = "floating", "warning", "Audit: an object is above the surface beneath it."
     SUNK = "sunk", "warning", "Audit: an object is in the surface beneath it."
@@ -132,6 +134,7 @@ class Code(Word):
         self, prim: object | None, message: str, severity: Severity | None = None, mend: str | None = None
     ) -> Finding:
         """A finding of this kind about a prim, given as a path, or about the whole file."""
+        message += _how_to_mend(mend)
         return Finding(self, severity or self.severity, None if prim is None else str(prim), message, mend)
 
 
@@ -141,10 +144,28 @@ class Finding(NamedTuple):
     prim: str | None
     message: str
     mend: str | None = None  # the flags of a fix that would mend it
+    waived: bool = False
 
     @property
     def needs_attention(self) -> bool:
         return self.severity != Severity.INFO
+
+    @property
+    def fact(self) -> str:
+        """The message without its command-line flags, for where there is a button in their place."""
+        return self.message.removesuffix(_how_to_mend(self.mend))
+
+
+def _how_to_mend(flags: str | None) -> str:
+    return f" Mend it with {flags}." if flags else ""
+
+
+def with_waivers(findings: Iterable[Finding], codes: Container[str]) -> tuple[Finding, ...]:
+    """A finding that is waived stays in the report, as info."""
+    return tuple(
+        finding._replace(severity=Severity.INFO, waived=True) if finding.code in codes else finding
+        for finding in findings
+    )
 
 
 def shown_to_user(findings: Iterable[Finding], given: str) -> list[Finding]:

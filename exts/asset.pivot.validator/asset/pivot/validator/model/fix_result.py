@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..core.decisions import DecidedFix
 from ..core.enums import Word
+from ..core.errors import SettingsError, expect
+from ..core.files import PathLike
 from ..core.phrases import point
 from ..core.settings import Settings
 from .asset_report import Action, AssetReport
@@ -18,13 +22,14 @@ class Moves(Word):
     """When a fix moves the pivot to its target. Otherwise it only reshapes."""
 
     ALWAYS = "always"
+    NEVER = "never"
     AS_ADVISED = "as_advised"
     UNLESS_DECLARED = "unless_declared"
 
     def includes(self, report: AssetReport) -> bool:
         if self == Moves.AS_ADVISED:
             return report.action == Action.MOVE
-        return self == Moves.ALWAYS or not report.origin.declared
+        return self == Moves.ALWAYS or (self == Moves.UNLESS_DECLARED and not report.origin.declared)
 
 
 class FixRequest(NamedTuple):
@@ -33,11 +38,13 @@ class FixRequest(NamedTuple):
     prim: str | None = None
     reshape: Reshape = Reshape()
     moves: Moves = Moves.ALWAYS
+    decided: DecidedFix | None = None  # to note in the asset, so that it is not done twice
 
     @property
     def rewrites(self) -> bool:
         """Whether there is work to do even where the pivot stays."""
-        return self.reshape.is_wanted or bool(self.settings.up_axis or self.settings.meters_per_unit)
+        has_overrides = self.settings.up_axis or self.settings.meters_per_unit
+        return bool(self.reshape.is_wanted or has_overrides or self.decided is not None)
 
 
 class FixStatus(Word):
@@ -46,6 +53,14 @@ class FixStatus(Word):
     DRY_RUN = "dry_run"
     LEFT_ALONE = "left_alone"
     REFUSED = "refused"  # only in a folder; a fix of one asset raises instead
+
+
+class HeldScene(NamedTuple):
+    """A scene whose placements were kept where they are."""
+
+    path: str
+    placements: int
+    backup: str | None
 
 
 @dataclass(frozen=True)
@@ -63,12 +78,17 @@ class FixResult:
 
     @property
     def message(self) -> str:
+        return " ".join([self.summary, *self.remaining])
+
+    @property
+    def summary(self) -> str:
+        """What was done."""
         if self.status == FixStatus.REFUSED:
             return " ".join(self.notes)
         if self.status == FixStatus.LEFT_ALONE:
             return f"Left alone. {' '.join(self.notes)}"
         if self.status == FixStatus.UNCHANGED:
-            return " ".join(["The pivot is already there.", *self.remaining])
+            return "The pivot is already there."
         assert self.after
         is_done = self.status == FixStatus.FIXED
         sentences = []
@@ -86,7 +106,7 @@ class FixResult:
                 f"The geometry stays; only frames, units or extents {'were' if is_done else 'would be'} corrected."
             )
         sentences.append(f"Score {self.before.score:.2f} -> {self.after.score:.2f}.")
-        return " ".join([*sentences, *self.notes, *self.remaining])
+        return " ".join([*sentences, *self.notes])
 
     @property
     def remaining(self) -> list[str]:
@@ -102,3 +122,20 @@ class FixResult:
     @classmethod
     def untouched(cls, status: FixStatus, report: AssetReport, why: str) -> FixResult:
         return cls(status, (0.0, 0.0, 0.0), report, notes=(why,))
+
+
+class Fixes(NamedTuple):
+    """Of one command."""
+
+    results: list[FixResult]
+    scenes: Sequence[HeldScene] = ()
+    settings_files: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+
+def scene_paths(scenes: Iterable[PathLike], out: PathLike | None) -> list[str]:
+    """The scenes that a fix is to hold."""
+    expect("scenes", scenes, list | tuple | set, "a list of paths")
+    if scenes and out:
+        raise SettingsError("--scene goes with --in-place: with --out, the files that the scene places do not change.")
+    return [os.fspath(scene) for scene in scenes]

@@ -26,9 +26,24 @@ class IncludedFile(NamedTuple):
     used_by: str | None
 
 
+class Mark(NamedTuple):
+    """Where something is in a picture, in shares of its width and of its height."""
+
+    subject: str  # an asset's path, or a prim's
+    u: float
+    v: float
+
+
+class MarkedPicture(NamedTuple):
+    file: str
+    title: str
+    marks: tuple[Mark, ...] = ()
+
+
 class Lineup(NamedTuple):
     pictures: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    marked: tuple[MarkedPicture, ...] = ()  # the same pictures
 
 
 @dataclass(frozen=True)
@@ -39,10 +54,20 @@ class LibraryReport:
     is_complete: bool = True  # false after Ctrl+C
     lineup: Lineup | None = None
     tool: Tool = field(default_factory=Tool)
+    notes: tuple[str, ...] = ()  # about the settings, such as a pattern that matches nothing
 
     @property
     def attention_count(self) -> int:
-        return sum(asset.needs_attention for asset in self.assets)
+        """What --strict counts."""
+        return sum(asset.fails_gate for asset in self.assets)
+
+    @property
+    def baseline_count(self) -> int:
+        return sum(asset.in_baseline for asset in self.assets)
+
+    @property
+    def settings_files(self) -> list[str]:
+        return list(filter(None, dict.fromkeys([self.settings.file, *(asset.settings_file for asset in self.assets)])))
 
     @property
     def media(self) -> list[str]:
@@ -59,6 +84,7 @@ class LibraryReport:
             "total": len(self.assets),
             **{status.value: self.count(status) for status in Status},
             "needs_attention": self.attention_count,
+            "in_baseline": self.baseline_count,
             "complete": self.is_complete,
             "advice": {action.value: self.advised(action) for action in Action},
         }
@@ -67,6 +93,7 @@ class LibraryReport:
             "summary": summary,
             "assets": to_plain(self.assets),
             "parts": to_plain(self.included_files),
+            "notes": list(self.notes),
         }
         if self.lineup:
             document["lineup"] = to_plain(self.lineup)
@@ -81,6 +108,7 @@ class LibraryReport:
             is_complete=document["summary"]["complete"],
             lineup=from_plain(Lineup, document["lineup"]) if "lineup" in document else None,
             tool=from_plain(Tool, document["tool"]),
+            notes=tuple(document.get("notes", ())),
         )
 
 

@@ -21,7 +21,10 @@ def to_plain(value: Any) -> Any:
 
 def plain_fields(record: Any) -> dict[str, Any]:
     """The fields of a named tuple or a dataclass."""
-    items = zip(record._fields, record) if isinstance(record, tuple) else vars(record).items()  # type: ignore[attr-defined]
+    if isinstance(record, tuple):
+        items = zip(record._fields, record)  # type: ignore[attr-defined]
+    else:
+        items = zip(record.__match_args__, vars(record).values())  # what a cached property adds comes last
     return {name: item if type(item) in _JSON_TYPES else to_plain(item) for name, item in items}
 
 

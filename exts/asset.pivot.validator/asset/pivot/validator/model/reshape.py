@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import math
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.errors import SettingsError, expect
 from ..core.phrases import listed
 
+if TYPE_CHECKING:
+    from ..geometry.transforms import Array
+
+QUARTER_TURNS = ("x90", "x-90", "y90", "y-90", "x180")  # each puts another side of the box at the bottom
 _TURN = re.compile(r"\s*([xyz])\s*([-+]?(?:\d+\.?\d*|\.\d+))\s*", re.IGNORECASE)
 _SCALES = (1e-9, 1e9)
 
@@ -37,9 +41,38 @@ class Reshape(NamedTuple):
             turns.append(Turn(match[1].lower(), float(match[2])))
         return cls(bool(normalize), tuple(turns), float(scale or 1))
 
+    @classmethod
+    def of_flags(cls, flags: str) -> Reshape:
+        """From a finding's `mend`."""
+        flag, _, value = flags.partition(" ")
+        return cls.parse(
+            flag == "--normalize", value if flag == "--turn" else None, float(value) if flag == "--scale" else None
+        )
+
+    def then(self, more: Reshape) -> Reshape:
+        """Turns about one axis in a row become one."""
+        turns = list(self.turns)
+        for axis, degrees in more.turns:
+            if turns and turns[-1].axis == axis:
+                degrees = 180 - (180 - turns.pop().degrees - degrees) % 360
+            if degrees:
+                turns.append(Turn(axis, degrees))
+        return Reshape(self.normalize or more.normalize, tuple(turns), float(f"{self.scale * more.scale:.12g}"))
+
     @property
     def is_wanted(self) -> bool:
         return self != Reshape()
+
+    @property
+    def matrix_m(self) -> Array:
+        """The turns and the scale, in the report's frame. Quarter turns come out exact."""
+        from ..geometry.transforms import AXES, rotation, translation  # the command line starts without numpy
+
+        matrix = translation(0)
+        for axis, degrees in self.turns:
+            matrix = matrix @ rotation(AXES["xyz".index(axis)], degrees).round(15)
+        matrix[:3, :3] *= self.scale
+        return matrix
 
     @property
     def phrase(self) -> str:

@@ -2,87 +2,82 @@
 
 from __future__ import annotations
 
-from functools import cache, lru_cache
+import os
+from collections.abc import Sequence
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from ..checks.score import base_fact
 from ..core.phrases import length
-from ..geometry.transforms import Array, apply, rotation
-from ..model.asset_report import AssetReport
+from ..geometry.transforms import Array, apply
+from ..model.asset_report import Action, AssetReport
+from .drawing import BAD, BAR_PX, BLUE, DIM, GOOD, GREEN, INK, WHITE, draw_axes, fitted, mark_pivot, write
 from .floor import grid_spacing_m
 from .shots import Shot
 
-Colour = tuple[int, int, int]
-INK = (31, 33, 36)
-WHITE = (255, 255, 255)
-BLUE = (20, 110, 235)
-GOOD = (140, 205, 60)
-BAD = (255, 120, 110)
-DIM = (175, 178, 182)
-BAR_PX = 32
+_ORBIT = np.radians(np.arange(0, 361, 10))
+_NAME_PX = 330
+_INSET_MARGIN_PX = 8
 
 
-def annotate(frame: Array, shot: Shot, step: int, report: AssetReport) -> Array:
-    assert report.bounds_m
+def captioned(frames: Sequence[Array], shot: Shot, report: AssetReport, inset: Image.Image | None) -> list[Array]:
+    """`inset` is a close-up, for an asset that is a speck."""
+    bars = _bars(shot, report)
+    return [_caption(frame, shot, step, report, bars, inset) for frame, step in zip(frames, shot.captured_steps)]
+
+
+def _caption(
+    frame: Array, shot: Shot, step: int, report: AssetReport, bars: Sequence[Image.Image], inset: Image.Image | None
+) -> Array:
     image = Image.fromarray(frame).copy()
-    draw, camera, (width, height) = ImageDraw.Draw(image), shot.camera, image.size
-    pivot, base = camera.project(shot.pivot_m[None])[0, :2], report.checks["base"]
-    if shot.name == "spin":
-        center = np.array([report.bounds_m.center])
-        turn = np.array([rotation(shot.axis, angle) for angle in range(0, 361, 10)])
-        draw.line(camera.project(apply(center, turn)[:, 0])[:, :2].ravel().tolist(), BLUE, 2, "curve")
-        now = camera.project(apply(center, shot.pose(step)))[0, :2]
-        draw.ellipse((*(now - 4), *(now + 4)), WHITE, BLUE, 2)
-    if shot.name in ("tilt", "spin") and not base.passed:
-        bottom = camera.project(apply(np.array([[0, 0, report.bounds_m.min[2]]]), shot.pose(step)))[0, :2]
-        draw.line((*pivot, *bottom), INK, 2)
-        draw.ellipse((*(bottom - 3), *(bottom + 3)), INK)
-    mark_pivot(image, pivot)
-
+    if shot.moving_parts is None:
+        _mark_asset(image, shot, step, report, inset)
+    mark_pivot(image, shot.camera.project(shot.pivot_m[None])[0, :2])
+    draw_axes(image, shot.camera, report.up_axis, (38, image.height - BAR_PX - 32))
+    image.paste(bars[0])
+    image.paste(bars[1], (0, image.height - BAR_PX))
     reading, is_fine = shot.readings[step]
-    draw.rectangle((0, 0, width, BAR_PX), INK)
-    draw.rectangle((0, height - BAR_PX, width, height), INK)
+    write(image, reading, (image.width - 12, BAR_PX / 2), GOOD if is_fine else BAD, 18, align=1)
     angle = f"{shot.angles_deg[step]:{'+' if shot.angles_deg[0] < 0 else ''}.0f}°"
-    write(image, f"{shot.title}  {angle}", (12, BAR_PX / 2), WHITE, 18)
-    write(image, reading, (width - 12, BAR_PX / 2), GOOD if is_fine else BAD, 18, align=1)
-    write(image, base_fact(base.value_m, report.bounds_m), (12, height - BAR_PX / 2), BAD if base.is_fault else DIM, 15)
-    write(image, f"grid {length(grid_spacing_m(camera))}", (width - 12, height - BAR_PX / 2), DIM, 15, align=1)
+    write(image, f"{fitted(shot.title, 18, _NAME_PX)}  {angle}", (12, BAR_PX + 16), INK, 18)
     return np.asarray(image)
 
 
-def mark_pivot(image: Image.Image, pixel: Array, size: int = 26) -> None:
-    image.alpha_composite(_marker(size), tuple(int(value - size / 2 + 0.5) for value in pixel))
+def _mark_asset(image: Image.Image, shot: Shot, step: int, report: AssetReport, inset: Image.Image | None) -> None:
+    assert report.bounds_m and report.advice
+    draw, camera = ImageDraw.Draw(image), shot.camera
+    x_m, y_m, z_m = report.bounds_m.center
+    carried_m = np.array([(x_m, y_m, z_m), (0, 0, report.bounds_m.min[2]), report.advice.point_m, (0, 0, 0)])
+    center, bottom, advised, pivot = camera.project(apply(carried_m, shot.pose(step)))[:, :2]
+    if shot.name == "spin":
+        orbit_m = np.outer(np.cos(_ORBIT), (x_m, y_m, 0)) + np.outer(np.sin(_ORBIT), (-y_m, x_m, 0)) + (0, 0, z_m)
+        draw.line(camera.project(orbit_m)[:, :2].ravel().tolist(), BLUE, 2)
+        if inset is None:
+            draw.ellipse((*(center - 4), *(center + 4)), WHITE, BLUE, 2)
+    if report.checks["base"].is_fault:
+        draw.line((*pivot, *bottom), INK, 2)
+        draw.ellipse((*(bottom - 3), *(bottom + 3)), INK)
+    if inset:
+        left, top = image.width - inset.width - _INSET_MARGIN_PX, BAR_PX + _INSET_MARGIN_PX
+        draw.line((left, top + inset.height, *center), INK)
+        draw.ellipse((*(center - 14), *(center + 14)), outline=INK)
+        image.paste(inset, (left, top))
+        draw.rectangle((left, top, left + inset.width, top + inset.height), outline=INK, width=2)
+    elif report.action == Action.MOVE:
+        mark_pivot(image, advised, 20, GREEN)
 
 
-def write(
-    image: Image.Image, text: str, at: tuple[float, float], colour: Colour, size: int, align: float = 0.0
-) -> None:
-    """Write text centred on a row; `align` is 0 for left, 0.5 for centre and 1 for right."""
-    mask = lettering(text, size)
-    image.paste((*colour, 255), (int(at[0] - align * mask.width), int(at[1] - mask.height / 2)), mask)
-
-
-@lru_cache(maxsize=256)
-def lettering(text: str, size: int) -> Image.Image:
-    font = _font(size)
-    mask = Image.new("L", (int(font.getlength(text)) + 2, int(size * 1.4)))
-    ImageDraw.Draw(mask).text((0, mask.height / 2), text, 255, font, anchor="lm")
-    return mask
-
-
-@cache
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(size)
-
-
-@cache
-def _marker(size: int) -> Image.Image:
-    image = Image.new("RGBA", (104, 104), (*WHITE, 0))
-    draw = ImageDraw.Draw(image)
-    for colour, grow in ((WHITE, 4), (BLUE, 0)):
-        draw.ellipse((22 - grow, 22 - grow, 82 + grow, 82 + grow), outline=colour, width=8 + 2 * grow)
-        draw.line((4 - grow, 52, 100 + grow, 52), colour, 7 + 2 * grow)
-        draw.line((52, 4 - grow, 52, 100 + grow), colour, 7 + 2 * grow)
-    return image.resize((size, size), Image.Resampling.LANCZOS)
+def _bars(shot: Shot, report: AssetReport) -> list[Image.Image]:
+    """What stays the same along the top and the bottom."""
+    assert report.bounds_m
+    width, middle = shot.camera.size[0], BAR_PX / 2
+    top, bottom = (Image.new("RGBA", (width, BAR_PX), INK) for _ in range(2))
+    write(top, fitted(report.prim or os.path.basename(report.path), 18, _NAME_PX), (12, middle), WHITE, 18)
+    base = report.checks["base"]
+    write(bottom, base_fact(base.value_m, report.bounds_m), (12, middle), BAD if base.is_fault else DIM, 15)
+    write(bottom, f"grid {length(grid_spacing_m(shot.camera))}", (width - 12, middle), DIM, 15, align=1)
+    if report.action == Action.MOVE:
+        mark_pivot(bottom, np.array([width - 184, middle]), 20, GREEN)
+        write(bottom, "advised", (width - 170, middle), DIM, 15)
+    return [top, bottom]

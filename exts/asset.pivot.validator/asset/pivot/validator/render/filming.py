@@ -4,33 +4,24 @@ from __future__ import annotations
 
 import os
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import NamedTuple
 
 from PIL import Image
 
 from ..core.errors import CaptureError, PivotError, describe
-from ..core.files import PathLike, replacing
+from ..core.files import PathLike
 from ..geometry.assembly import Assembly
 from ..geometry.transforms import Array
 from ..model.asset_report import AssetReport, Reason, Status
 from ..model.findings import Code
-from .captions import annotate
+from .captions import captioned
 from .frame_faults import capture_fault, is_blank, shows_asset
 from .shots import Shot
-from .video import write_video
+from .video import Clip, write_videos
 
 _TAKES = 3
-_THUMBNAIL_PX = (192, 144)
-
 
 Render = Callable[[Shot], Awaitable[Sequence[Array]]]  # the frames of a shot, from any renderer
-
-
-class Clip(NamedTuple):
-    shot: Shot
-    frames: list[Array]
 
 
 class Filming:
@@ -41,9 +32,9 @@ class Filming:
         self.report = report
         self.shots = shots
         self.clips: dict[str, Clip] = {}
+        self.inset: Image.Image | None = None
         self._fault: str | None = None
         self._is_renderer_trusted = True
-        self._thumbnail: Image.Image | None = None
 
     @property
     def share_done(self) -> float:
@@ -64,18 +55,14 @@ class Filming:
 
     def submit(self, shot: Shot, frames: Sequence[Array]) -> None:
         self._fault = capture_fault(frames, shot, self.geometry)
-        if not self._is_renderer_trusted and not (self._fault or all(map(shows_asset, frames))):
-            self._fault = "the renderer returned frames without the asset"
-        is_empty = shot.name == "tilt" and not is_blank(frames[0]) and not shows_asset(frames[0])
-        if is_empty and self._is_renderer_trusted:
+        if not self._is_renderer_trusted:
+            if not (any(map(is_blank, frames)) or all(map(shows_asset, frames))):
+                self._fault = "the renderer returned frames without the asset"
+        elif shot.name == "tilt" and not (is_blank(frames[0]) or shows_asset(frames[0])):
             message = "The first rendered frame shows none of the asset, so its pivot could not be watched."
             self.report = replace(self.report, status=Status.SKIPPED, reason=Reason.NOT_VISIBLE, message=message)
-        elif self._fault and self.report.reason != Reason.NOT_VISIBLE:
-            return
-        if shot.name == "spin":
-            self._thumbnail = Image.fromarray(frames[0]).resize(_THUMBNAIL_PX, reducing_gap=1).convert("RGB")
-        captioned = [annotate(frame, shot, step, self.report) for frame, step in zip(frames, shot.captured_steps)]
-        self.clips[shot.name] = Clip(shot, captioned)
+        if not self._fault or self.report.reason == Reason.NOT_VISIBLE:
+            self.clips[shot.name] = Clip(shot, captioned(frames, shot, self.report, self.inset))
 
     def note_fallback(self, error: Exception) -> None:
         finding = Code.CPU_VIDEO.at(None, f"Filmed with the CPU renderer, because {describe(error)}")
@@ -89,30 +76,16 @@ class Filming:
     def save(self, out: PathLike, folder: str) -> AssetReport:
         """Write what was filmed under out/folder, and return the report with paths relative to `out`."""
         paths = {name: f"{folder}/{name}.mp4" for name in self.clips}
-        with ThreadPoolExecutor() as threads:
-            jobs = {
-                name: threads.submit(write_video, os.path.join(out, paths[name]), clip.frames, clip.shot.duration_s)
-                for name, clip in self.clips.items()
-            }
-            if self._thumbnail:
-                paths["thumbnail"] = f"{folder}/thumbnail.jpg"
-                jobs["thumbnail"] = threads.submit(self._save_thumbnail, os.path.join(out, paths["thumbnail"]))
-        for name, job in jobs.items():
-            try:
-                job.result()
-            except PivotError as error:
-                del paths[name]
-                self.give_up(error)
+        try:
+            if paths:
+                write_videos({os.path.join(out, paths[name]): clip for name, clip in self.clips.items()})
+        except PivotError as error:
+            paths = {}
+            self.give_up(error)
         report = self.report
         return replace(
             report,
             videos={name: paths.get(name, path) for name, path in report.videos.items()},
-            thumbnail=paths.get("thumbnail", report.thumbnail),
             origin=report.origin._replace(video=paths.get("axis", report.origin.video)),
             chain=report.chain._replace(video=paths.get("link", report.chain.video)),
         )
-
-    def _save_thumbnail(self, path: str) -> None:
-        assert self._thumbnail
-        with replacing(path) as temporary:
-            self._thumbnail.save(temporary, "JPEG", quality=82)

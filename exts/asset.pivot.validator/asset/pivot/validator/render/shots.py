@@ -22,6 +22,7 @@ from ..model.measures import Point
 STEPS_PER_SECOND = 12
 TO_LIGHT = np.array([0.1, -0.6, 0.8]) / math.hypot(0.1, 0.6, 0.8)
 _ORIGIN = np.zeros(3)
+_FULL_TURN_DEG = 359.99
 
 
 class Shot(NamedTuple):
@@ -41,8 +42,10 @@ class Shot(NamedTuple):
         return range(0, len(self.angles_deg), self.capture_every)
 
     @property
-    def duration_s(self) -> float:
-        return len(self.angles_deg) / STEPS_PER_SECOND
+    def swings(self) -> bool:
+        """Whether it goes there and back. A full turn just goes on."""
+        has_room = np.ptp(self.angles_deg) + self.angles_deg[1] - self.angles_deg[0] < _FULL_TURN_DEG
+        return bool(has_room or self.angles_deg[0] < 0)
 
     def pose(self, step: float) -> Array:
         """The pose at a step, or between two."""

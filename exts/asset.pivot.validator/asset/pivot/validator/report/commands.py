@@ -11,46 +11,46 @@ from ..model.asset_report import Action, AssetReport
 from ..model.findings import Code
 
 
-def fix_command(report: AssetReport, settings: Settings) -> str | None:
-    """Where the advice is to move, or a finding can be mended. A fix changes every variant, so one alone gets none."""
+def fix_command(report: AssetReport, settings: Settings, in_place: bool = False) -> str | None:
+    """Where the advice is to move, or a finding can be mended. A fix changes every variant, so one alone gets none.
+
+    In a library it should be made in place, since a copy beside the asset would be one more asset.
+    """
     if report.advice is None or report.variants:
         return None
-    mends = [] if report.prim else list(dict.fromkeys(finding.mend for finding in report.findings if finding.mend))
-    flags = " ".join(mends).split()
+    mends = [finding.mend for finding in report.findings if finding.mend and finding.needs_attention]
+    flags = [] if report.prim else " ".join(dict.fromkeys(mends)).split()
     if report.action == Action.MOVE:
-        return command_to_fix(report.path, report.advice.target, settings, report.prim, flags)
-    # What is stood up has a new base.
-    target = "base" if report.has(Code.NOT_UPRIGHT) and not report.origin.declared else "keep"
-    return command_to_fix(report.path, target, settings, None, flags) if flags else None
+        target = report.advice.target
+    elif flags:  # what is stood up has a new base
+        target = "base" if report.has(Code.NOT_UPRIGHT) and not report.origin.declared else "keep"
+    else:
+        return None
+    stem, suffix = os.path.splitext(path := as_argument(report.path))
+    where = ["--in-place"] if in_place else ["--out", f"{stem}_fixed{suffix}"]
+    return command("fix", path, *flags, "--to", target, *where, *_measuring_flags(settings, report.prim))
 
 
 def declare_command(report: AssetReport) -> str | None:
     """For a kept origin that scores too low to pass a gate by itself."""
     if report.action != Action.KEEP or not report.awaits_declaring:
         return None
-    words = ["declare", _as_argument(report.path), report.origin.kind, "--in-place"]
+    words = ["declare", as_argument(report.path), report.origin.kind, "--in-place"]
     return command(*words, *(["--prim", report.prim] if report.prim else []))
 
 
-def command_to_fix(
-    path: str,
-    target: str = "base",
-    settings: Settings | None = None,
-    prim: str | None = None,
-    flags: Sequence[str] = (),
-) -> str:
-    """It repeats whatever changed how the asset was measured."""
-    path = _as_argument(path)
-    stem, suffix = os.path.splitext(path)
-    words = ["fix", path, *flags, "--to", target, "--out", f"{stem}_fixed{suffix}"]
-    if settings and settings.up_axis:
-        words += ["--up-axis", settings.up_axis]
-    if settings and settings.meters_per_unit:
-        words += ["--meters-per-unit", str(settings.meters_per_unit)]
-    if prim:
-        words += ["--prim", prim]
-    return command(*words)
+def library_commands(folder: str, settings: Settings) -> Sequence[str]:
+    """What follows once the decisions are saved."""
+    named = ["--settings", as_argument(settings.file)] if settings.file and not settings.lookup else []
+    flags = [as_argument(folder), *named, *_measuring_flags(settings, None)]
+    return command("fix", *flags, "--in-place"), command("validate", *flags, "--pictures", "--strict")
 
 
-def _as_argument(path: str) -> str:
+def as_argument(path: str) -> str:
     return os.path.join(".", path) if path.startswith("-") else path
+
+
+def _measuring_flags(settings: Settings, prim: str | None) -> list[str]:
+    """A command repeats whatever changed how the asset was measured."""
+    values = {"--up-axis": settings.up_axis, "--meters-per-unit": settings.meters_per_unit, "--prim": prim}
+    return [word for flag, value in values.items() if value for word in (flag, str(value))]

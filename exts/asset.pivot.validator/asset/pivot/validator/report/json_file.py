@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from typing import Any
+from typing import Any, TypeVar
 
 from ..core.errors import SettingsError
 from ..core.files import PathLike
@@ -12,6 +12,8 @@ from ..model.library_report import SCHEMA_VERSION, LibraryReport
 from ..model.plain import from_plain
 
 Report = LibraryReport | AuditReport
+
+R = TypeVar("R", LibraryReport, AuditReport)
 
 _INDENTED_UP_TO = 50  # items; past that, one line each is easier to search and much quicker to write
 
@@ -23,7 +25,7 @@ def to_json(report: Report) -> str:
     encode = json.JSONEncoder(allow_nan=False).encode
 
     def lines(value: Any) -> str:
-        if isinstance(value, list):
+        if isinstance(value, list) and value:
             return "[\n    " + ",\n    ".join(map(encode, value)) + "\n  ]"
         return encode(value)
 
@@ -44,3 +46,11 @@ def load_report(path: PathLike) -> Report:
         raise SettingsError(f"{path}: {error}") from error
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise SettingsError(f"{path}: this is not a report that this release can read ({error!r}).") from error
+
+
+def load_baseline(path: PathLike, kind: type[R]) -> R:
+    report = load_report(path)
+    if not isinstance(report, kind):
+        wanted = "a report.json" if kind is LibraryReport else "an audit.json"
+        raise SettingsError(f"{path}: the baseline of this command must be {wanted}.")
+    return report

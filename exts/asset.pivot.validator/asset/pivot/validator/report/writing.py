@@ -7,8 +7,9 @@ import shutil
 
 from ..core.files import PathLike, copy_file, is_usd
 from ..core.outputs import OutputGuard
+from ..model.library_report import LibraryReport
+from .html import to_html
 from .json_file import Report, to_json
-from .page import to_html
 
 
 def report_files(out: PathLike, stem: str) -> list[str]:
@@ -19,7 +20,12 @@ def report_files(out: PathLike, stem: str) -> list[str]:
 def write_report(report: Report, out: PathLike, stem: str, guard: OutputGuard) -> None:
     json_path, page_path = report_files(out, stem)
     guard.write_report(json_path, to_json(report))
-    guard.write_report(page_path, to_html(report))
+    guard.write_report(page_path, to_html(report, out))
+
+
+def write_interim_page(report: LibraryReport, out: PathLike, guard: OutputGuard) -> None:
+    """For use while the videos are still being made."""
+    guard.write_report(report_files(out, "report")[1], to_html(report, out, is_running=True))
 
 
 def write_export(report: Report, path: PathLike, media: PathLike | None, guard: OutputGuard) -> None:

@@ -5,20 +5,22 @@ from __future__ import annotations
 import asyncio
 import webbrowser
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pxr import Usd
 
 from ..core.packages import Package
 from ..core.settings import Settings
+from ..geometry.picking import Sight
+from ..geometry.transforms import Array
 from ..model.asset import Asset
 from ..model.asset_report import AssetReport
-from ..model.measures import Point
+from ..model.measures import Bounds, Point
 from ..render.filming import Render
-from ..usd.edit.patch import Patch
+from ..usd.edit.live_edit import LiveEdit
 
 if TYPE_CHECKING:
     from ..render.filming import Filming
@@ -27,10 +29,20 @@ if TYPE_CHECKING:
 Progress = Callable[[str, float], None]  # what is being done, and the share of it that is done
 
 
+class Marker(NamedTuple):
+    """Where a pivot would go, to show in the user's own scene. Points are in the frame of the report."""
+
+    point_m: Point
+    bounds_m: Bounds
+    to_stage: Array
+    on_click: Callable[[Sight], None] | None  # given in the stage's frame
+
+
 class Host(ABC):
     """Methods with a body describe a host that has no viewport, selection or dialogs of its own."""
 
     owns_stage = False  # if so, the panel offers Undo and Save As
+    how_to_undo = "Ctrl+Z undoes it."
     has_edits = False  # that Undo would take back
     is_previewing = False
     console: Sequence[str] = ()  # what OpenUSD said when the stage was opened
@@ -66,8 +78,23 @@ class Host(ABC):
         """Put it on the clipboard."""
 
     @abstractmethod
-    def apply(self, patch: Patch) -> None:
-        """Edit the root layer, as one step that can be undone."""
+    async def apply(self, edit: LiveEdit) -> None:
+        """Make it, as one step that can be undone."""
+
+    @abstractmethod
+    def selected_prims(self) -> list[str]: ...
+
+    @abstractmethod
+    def select(self, prim: str | None, frames: bool = False) -> None:
+        """`frames` also brings it into view."""
+
+    async def _make(self, edit: LiveEdit, steps: Iterator[None]) -> None:
+        try:
+            for _ in steps:
+                await self.next_frame()
+        except BaseException:
+            edit.undo()
+            raise
 
     @asynccontextmanager
     async def renderer(self, filming: Filming, progress: Progress) -> AsyncIterator[Render | None]:
@@ -89,24 +116,21 @@ class Host(ABC):
     def start(self, coroutine: Coroutine[Any, Any, Any]) -> asyncio.Future[Any]:
         return asyncio.ensure_future(coroutine)
 
-    def undo(self) -> None:
+    async def undo(self) -> None:
         raise NotImplementedError
 
     async def save_as(self, path: str) -> str:
         """Write the stage's root layer, and say what was done."""
         raise NotImplementedError
 
-    def selected_prim(self) -> str | None:
-        return None
-
-    def select(self, prim: str) -> None:
+    def show_marker(self, marker: Marker | None) -> None:
         return None
 
     async def begin_preview(self, asset: Asset, report: AssetReport, shots: Sequence[Shot]) -> None:
         """Show the scratch stage in the viewport."""
         return
 
-    def show_pose(self, shot: Shot, step: float, suggested_m: Point | None) -> None:
+    def show_pose(self, shot: Shot, step: float) -> None:
         return None
 
     def end_preview(self) -> None:
@@ -120,7 +144,7 @@ class Host(ABC):
         webbrowser.open(Path(path).resolve().as_uri())
 
     def load_settings(self) -> Settings:
-        return Settings()
+        return Settings().looking_up()
 
     def save_settings(self, settings: Settings) -> None:
         return None

@@ -16,13 +16,13 @@ def run_panel(path: str | None, settings: Settings) -> None:
     ui = _load_omni_ui()
     from .file_host import FileHost
     from .panel import TITLE, Panel
-    from .session import Session
+    from .state.session import Session
 
     session = Session(FileHost(path, settings, ui.standalone.next_frame))
 
     async def fill_window() -> None:
         fixed = ui.WINDOW_FLAGS_NO_TITLE_BAR | ui.WINDOW_FLAGS_NO_RESIZE | ui.WINDOW_FLAGS_NO_MOVE
-        window = Panel(session, flags=fixed | ui.WINDOW_FLAGS_NO_SCROLLBAR, position_x=0, position_y=0).window
+        window = Panel(session, flags=fixed, position_x=0, position_y=0).window
         while True:
             width, height = ui.standalone.get_window_size()
             window.width, window.height = (width, height) if width else _SIZE

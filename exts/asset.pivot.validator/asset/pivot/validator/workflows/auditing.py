@@ -22,7 +22,6 @@ from ..model.audit_report import AuditReport, Blame, FaultyAsset, FloorUse, Scen
 from ..model.findings import Finding, ranked, shown_to_user
 from ..model.measures import Bounds
 from ..model.placed import Scene
-from ..report.commands import command_to_fix
 from ..report.writing import report_files, write_report
 from ..scene.inspection import Inspection, inspect_scene
 from ..scene.occupancy import floor_use
@@ -121,11 +120,12 @@ def _faulty_assets(findings: Iterable[SceneFinding]) -> tuple[FaultyAsset, ...]:
     for finding in findings:
         if finding.blame == Blame.PIVOT and finding.asset and finding.prim:
             misplaced[finding.asset].append(finding.prim)
-    return tuple(FaultyAsset(file, tuple(prims), command_to_fix(file)) for file, prims in misplaced.items())
+    return tuple(FaultyAsset(file, tuple(prims), file) for file, prims in misplaced.items())
 
 
 def _draw_map(report: AuditReport, inspection: Inspection, path: str) -> None:
-    from ..render.pictures import occupancy_map, save_picture
+    from ..render.drawing import save_picture
+    from ..render.pictures import occupancy_map
 
     objects = inspection.scene.objects
     faulty = {finding.prim for finding in report.findings}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from pxr import Usd
 
+from ..checks.deciding import as_decided
 from ..checks.judging import judge, pivot_point
 from ..checks.mechanism import find_mechanism
 from ..checks.targets import Named, Target, parse_target
@@ -23,16 +24,17 @@ from ..core.phrases import point
 from ..core.settings import Settings, settings_or_default
 from ..model.asset import Asset
 from ..model.asset_report import AssetReport
-from ..model.fix_result import FixRequest, FixResult, FixStatus
+from ..model.fix_result import FixRequest, FixResult, FixStatus, scene_paths
 from ..model.measures import as_point
 from ..model.reshape import Reshape
-from ..usd.edit.declaring import intent_patch
+from ..usd.edit.declaring import decided_patch, intent_patch
+from ..usd.edit.layer_copies import patched_stage
 from ..usd.edit.mending import mending_patch
 from ..usd.edit.patch import Patch, apply_patch
 from ..usd.edit.planning import PivotMove, plan_move
 from ..usd.edit.repointing import Repoint, unchanged
 from ..usd.edit.reshaping.plan import ReshapePlan, override_patch, plan_reshape, without_overrides
-from ..usd.edit.saving import patched_stage, repointing_for, write_patched
+from ..usd.edit.saving import repointing_for, write_patched
 from ..usd.read.console import usd_session
 from ..usd.read.opening import find_root, open_stage
 from ..usd.read.reading import Reading, read_asset
@@ -69,10 +71,11 @@ def fix(
     normalize: bool = False,
     turn: str | None = None,
     scale: float | None = None,
+    scenes: Iterable[PathLike] = (),
 ) -> FixResult:
     """Move the pivot of a file, into `out` or in place with a backup, or of an open stage, in its root layer.
 
-    `normalize`, `turn` and `scale` apply before the target is located.
+    `normalize`, `turn` and `scale` apply before the target is located. `scenes` keep every placement where it is.
     The result is measured before it is kept. If it is wrong, FixError names the cause and nothing has changed.
     """
     name = name_of(source)
@@ -80,6 +83,11 @@ def fix(
     request = FixRequest(settings_or_default(settings), parse_target(to), prim_path_of(prim), reshape)
     if not dry_run:
         _check_choice(source, out, in_place)
+    if held := scene_paths(scenes, out):
+        from .source_fix import fix_with_scenes
+
+        expect("source", source, str | os.PathLike, "a path, to go with `scenes`")
+        return fix_with_scenes(name, [name], request, held, dry_run).results[0]
     with about(name):
         if not isinstance(source, Usd.Stage):
             return fix_file(name, request, out, in_place, dry_run)
@@ -120,7 +128,7 @@ def fix_file(
     if dry_run:
         return plan_and_prove(opened, request, no_pause).result
     with usd_session():
-        destination = _destination(opened, out, request.settings, new_path)
+        destination = _destination(opened, out, request.settings.for_path(path), new_path)
         planned = plan_fix(opened, request, no_pause)
         if in_place and not planned.patch:
             return planned.result
@@ -148,7 +156,7 @@ def plan_and_prove(opened: Opened, request: FixRequest, checkpoint: Checkpoint) 
 
 def plan_fix(opened: Opened, request: FixRequest, checkpoint: Checkpoint) -> PlannedFix:
     """Mend any stale fix, measure, reshape, find the target, and plan the move to it."""
-    settings = request.settings
+    settings = request.settings.for_path(opened.name)
     mending = mending_patch(opened.stage, settings, checkpoint)
     stage = patched_stage(opened.stage, mending) if mending else opened.stage
     reading = read_asset(stage, request.prim, settings, checkpoint)
@@ -156,6 +164,9 @@ def plan_fix(opened: Opened, request: FixRequest, checkpoint: Checkpoint) -> Pla
     if not before.checks:
         raise FixError(f"it cannot be fixed. {before.message}")
 
+    request = as_decided(request, before)
+    root = stage.GetPrimAtPath(reading.asset.root)
+    noting = {} if request.decided is None else decided_patch(root, request.decided)
     reshaping, reading, notes = _plan_reshape(reading, request, checkpoint)
     report = before
     if request.reshape.is_wanted:
@@ -165,7 +176,7 @@ def plan_fix(opened: Opened, request: FixRequest, checkpoint: Checkpoint) -> Pla
     offset_m = as_point(-np.array(pivot_point(target, reading.asset, report)))
     move = plan_move(reading, np.array(offset_m), settings, checkpoint)
 
-    patch = mending | reshaping | move.patch
+    patch = mending | reshaping | move.patch | noting
     log.info("%s: %d edits move it by %s", opened.name, len(patch), point(offset_m))
     status = FixStatus.DRY_RUN if patch else FixStatus.UNCHANGED
     result = FixResult(status, offset_m, before, before, (*notes, *move.notes), bool(mending), request.reshape)
@@ -202,7 +213,7 @@ def declare_and_validate(
     path: str, intent: str | None, prim: str | None, out: str | None, settings: Settings
 ) -> tuple[AssetReport, str | None]:
     """The report on the file as declared, and the backup's path."""
-    backup = declare_in_file(path, intent, prim, out, settings)
+    backup = declare_in_file(path, intent, prim, out, settings.for_path(path))
     return validate(out or path, settings, prim=prim), backup
 
 

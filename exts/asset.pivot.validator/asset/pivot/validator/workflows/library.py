@@ -2,33 +2,31 @@
 
 from __future__ import annotations
 
-import itertools
 import logging
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..batch.discovery import find_files
 from ..batch.executors import choose_executor
-from ..batch.inclusion import find_included
-from ..batch.journal import Journal
-from ..batch.outcome import Outcome, RunOptions
-from ..batch.tasks import Executor, Lost, OnResult, Task
+from ..batch.outcome import Media, Outcome, RunOptions
+from ..batch.tasks import Executor
+from ..checks.deciding import check_fixes
 from ..core.errors import SettingsError, expect
-from ..core.files import PathLike, Stamp, stamp
+from ..core.files import PathLike
 from ..core.settings import Settings, settings_or_default
-from ..model.asset_report import AssetReport, Reason, Status
-from ..model.library_report import IncludedFile, LibraryReport
+from ..model.asset_report import AssetReport, Status
+from ..model.library_report import LibraryReport
 from ..report.formats import Format
-from ..report.json_file import Report
-from ..report.writing import report_files, write_export, write_report
+from ..report.json_file import Report, load_baseline
+from ..report.writing import report_files, write_export, write_interim_page, write_report
+from .library_judging import FileProgress, LibraryJudging, ignore_progress
 from .usage import guard_for
 
 log = logging.getLogger(__name__)
 
-FileProgress = Callable[[str, int, int], None]  # what is being done, how many files are done, out of how many
 Paths = Iterable[PathLike] | PathLike
 
 
@@ -36,7 +34,7 @@ Paths = Iterable[PathLike] | PathLike
 class LibraryRun:
     result: LibraryReport
     reused: int  # files whose earlier results still held
-    stamps: Mapping[str, Stamp]  # of the files that the result depends on
+    outcomes: Mapping[str, Outcome]  # by file
 
     @cached_property
     def report(self) -> dict[str, Any]:
@@ -44,8 +42,9 @@ class LibraryRun:
         return self.result.to_dict()
 
 
-def ignore_progress(phase: str, done: int, total: int) -> None:
-    """For a caller that shows none."""
+class Found(NamedTuple):
+    named: Mapping[str, bool]  # each file, and whether it was named rather than found in a folder
+    settings: Settings  # of the run
 
 
 def validate_library(
@@ -54,6 +53,8 @@ def validate_library(
     *,
     out: PathLike | None = None,
     video: bool = True,
+    pictures: bool = False,
+    baseline: PathLike | None = None,
     jobs: int | None = None,
     prim: str | None = None,
     variant_set: str | None = None,
@@ -64,82 +65,82 @@ def validate_library(
 ) -> LibraryRun:
     """Validate files and folders. With `out`, write videos, report.json and report.html there, and resume from it.
 
-    `jobs=0` runs in this process, where a crash is not contained. After Ctrl+C the report holds what was finished.
+    `pictures` makes still pictures in place of videos. `jobs=0` runs in this process, where a crash is not contained.
+    After Ctrl+C the report holds what was finished.
     """
-    settings = settings_or_default(settings)
+    found = find_assets(paths, settings_or_default(settings))
     options = RunOptions(
-        settings, os.fspath(out) if out else None, prim and str(prim), variant_set, sweep_link, save_stage
+        found.settings, os.fspath(out) if out else None, prim and str(prim), variant_set, sweep_link, save_stage
     )
-    return run_library(paths, options, choose_executor(settings, jobs, scheduler), video, progress)
+    executor = choose_executor(found.settings, jobs, scheduler)
+    return run_library(found, options, executor, media_for(video, pictures), progress, baseline=baseline)
+
+
+def media_for(video: bool, pictures: bool) -> Media:
+    if pictures:
+        return Media.PICTURES
+    return Media.VIDEOS if video else Media.NONE
 
 
 def run_library(
-    paths: Paths,
+    found: Found,
     options: RunOptions,
     executor: Executor,
-    with_videos: bool = False,
+    media: Media = Media.NONE,
     progress: FileProgress = ignore_progress,
     more_formats: Mapping[Format, str] = {},
+    baseline: PathLike | None = None,
 ) -> LibraryRun:
     """The steps of a library run. `more_formats` gives the file for each."""
-    named = find_assets(paths, options.settings)
-    guard = guard_for(named, options.settings, executor)
+    earlier = load_baseline(baseline, LibraryReport) if baseline else None
+    guard = guard_for([*found.named, *([os.fspath(baseline)] if baseline else [])], options.settings, executor)
     for path in [*(report_files(options.out, "report") if options.out else ()), *more_formats.values()]:
         guard.check_report(path)
-    run = judge_files(named, options, executor, with_videos and bool(options.out), progress)
+    judging = LibraryJudging(found.named, options, executor, progress)
     if options.out:
-        write_report(run.result, options.out, "report", guard)
+        result = judging.run(media, partial(write_interim_page, out=options.out, guard=guard))
+    else:
+        result = judging.run(Media.NONE)
+    result = with_notes(result, found)
+    if earlier:
+        from ..checks.baseline import against_baseline
+
+        result = against_baseline(result, earlier)
+    if options.out:
+        write_report(result, options.out, "report", guard)
     for format_, path in more_formats.items():
-        guard.write_report(path, format_.render(run.result))
-    require_judged(run.result, options)
-    return run
+        guard.write_report(path, format_.render(result))
+    require_judged(result, options)
+    return LibraryRun(result, judging.reused, judging.outcomes)
 
 
-def find_assets(paths: Paths, settings: Settings) -> dict[str, bool]:
-    """Each file, and whether it was named rather than found in a folder."""
+def find_assets(paths: Paths, settings: Settings) -> Found:
+    """The first path's settings file says what is searched for, and how much time and memory a file may take."""
     expect("paths", paths, Iterable | os.PathLike, "a path or a list of paths")
     listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     for path in listed:
         expect("paths", path, str | os.PathLike, "a path or a list of paths")
+    settings = settings.for_path(listed[0]) if listed else settings
+    check_fixes(settings)
     named = find_files(listed, settings)
     if not named:
         raise SettingsError(f"No USD files were found in {', '.join(map(str, listed))}.")
     log.info("Found %d files", len(named))
-    return named
+    return Found(named, settings)
 
 
-def judge_files(
-    named: Mapping[str, bool], options: RunOptions, executor: Executor, with_videos: bool, progress: FileProgress
-) -> LibraryRun:
-    judging = _Judging(options, executor, progress)
-    is_complete = False
-    try:
-        if with_videos and all(named.values()):
-            judging.film(list(named))
-        else:  # scores come first, and tell the assets from the files that they include
-            judging.score(list(named))
-            if with_videos:
-                included = find_included(judging.outcomes, named)
-                judging.film([path for path in named if path not in included and judging.outcomes[path].is_scored])
-        is_complete = True
-    except KeyboardInterrupt:
-        log.info("Interrupted")
-    finally:
-        judging.close()
-    outcomes = {path: judging.outcomes[path] for path in named if path in judging.outcomes}
-    included = find_included(outcomes, named)
-    result = LibraryReport(
-        assets=tuple(
-            report for path, outcome in outcomes.items() if path not in included for report in outcome.reports
-        ),
-        settings=options.settings,
-        included_files=tuple(IncludedFile(path, user) for path, user in included.items()),
-        is_complete=is_complete,
-    )
-    stamps: dict[str, Stamp] = {}
-    for path, outcome in outcomes.items():
-        stamps.update(outcome.stamps or {path: stamp(path)})
-    return LibraryRun(result, len(outcomes.keys() - judging.redone), stamps)
+def with_notes(result: LibraryReport, found: Found) -> LibraryReport:
+    """About each settings file that was used."""
+    first_users = {asset.settings_file: asset.path for asset in reversed(result.assets) if asset.settings_file}
+    used = {found.settings.file: found.settings}
+    used |= {file: found.settings.for_path(path) for file, path in first_users.items()}
+    if not any(settings.intents or settings.fixes or settings.waivers for settings in used.values()):
+        return result
+    from .settings_notes import library_notes
+
+    is_whole = not all(found.named.values())
+    notes = [note for settings in used.values() for note in library_notes(settings, found.named, is_whole)]
+    return replace(result, notes=tuple(notes))
 
 
 def require_judged(result: LibraryReport, options: RunOptions) -> None:
@@ -158,73 +159,13 @@ def export_report(
 ) -> None:
     """Write report.json at `path`. If the videos were written to another folder, `media`, they are copied along."""
     expect("reports", reports, Iterable, "a list of AssetReport")
-    result = LibraryReport(tuple(reports), settings_or_default(settings))
-    for report in result.assets:
+    assets = tuple(reports)
+    for report in assets:
         expect("reports", report, AssetReport, "a list of AssetReport")
-    export_result(result, path, media)
+    settings = settings_or_default(settings)
+    export_result(LibraryReport(assets, settings.for_path(assets[0].path) if assets else settings), path, media)
 
 
 def export_result(result: Report, path: PathLike, media: PathLike | None) -> None:
     inputs = [asset.path for asset in result.assets] if isinstance(result, LibraryReport) else [result.path]
     write_export(result, path, media, guard_for(inputs, result.settings))
-
-
-class _Judging:
-    def __init__(self, options: RunOptions, executor: Executor, progress: FileProgress) -> None:
-        self.outcomes: dict[str, Outcome] = {}
-        self.redone: set[str] = set()
-        self._options = options
-        self._executor = executor
-        self._progress = progress
-        self._journal = Journal(options.out, options) if options.out else None
-
-    def score(self, paths: Sequence[str]) -> None:
-        self._run("Scoring", paths, with_videos=False)
-
-    def film(self, paths: Sequence[str]) -> None:
-        """Where the process went down, it may have been the video's fault: score again without."""
-        self._run("Filming", paths, with_videos=True)
-        firsts = {path: self.outcomes[path].reports[0] for path in paths}
-        lost = {path: report for path, report in firsts.items() if report.reason in (Reason.CRASHED, Reason.TIMED_OUT)}
-        self.score(list(lost))
-        for path, failed in lost.items():
-            outcome = self.outcomes[path]
-            reports = [report.with_no_video(failed.message) if report.checks else report for report in outcome.reports]
-            self.outcomes[path] = outcome._replace(reports=tuple(reports))
-
-    def close(self) -> None:
-        if self._journal:
-            self._journal.close()
-
-    def _run(self, phase: str, paths: Sequence[str], with_videos: bool) -> None:
-        waiting = []
-        for path in paths:
-            if self._journal and (outcome := self._journal.recall(path, with_videos)):
-                self.outcomes[path] = outcome
-            else:
-                waiting.append(path)
-
-        def keep(path: str, result: Outcome | Lost) -> None:
-            outcome = Outcome.of_loss(path, result) if isinstance(result, Lost) else result
-            self.outcomes[path] = outcome
-            self.redone.add(path)
-            if self._journal:
-                self._journal.keep(path, with_videos, outcome)
-
-        task = Task("workflows.library_file", "validate_file", (self._options, with_videos), is_light=not with_videos)
-        run_with_progress(self._executor, task, waiting, keep, partial(self._progress, phase))
-
-
-def run_with_progress(
-    executor: Executor, task: Task, paths: Sequence[str], on_result: OnResult, progress: Callable[[int, int], None]
-) -> None:
-    if not paths:
-        return
-    done = itertools.count(1)
-
-    def report(path: str, result: Any) -> None:
-        on_result(path, result)
-        progress(next(done), len(paths))
-
-    progress(0, len(paths))
-    executor.run(task, paths, report)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from pxr import Usd
 
-from ..batch.outcome import Outcome, RunOptions
+from ..batch.outcome import Media, Outcome, RunOptions
 from ..core.errors import AssetError
 from ..core.files import Stamp, stamp
 from ..core.paths import shown_like
@@ -22,12 +22,12 @@ from ..usd.read.opening import find_root
 from ..usd.read.variant_view import variants_of_set
 from .driver import Driver, run_now
 from .sources import Opened, open_source
-from .validating import Request, Validation, media_folder, validate_stage, write_scratch_stage
+from .validating import Request, Validation, validate_stage, write_scratch_stage
 
 _CLOCK_TICK_NS = 20_000_000
 
 
-def validate_file(path: str, options: RunOptions, with_videos: bool) -> Outcome:
+def validate_file(path: str, options: RunOptions, media: Media) -> Outcome:
     started_ns = time.time_ns()
     opened = open_source(path)
     reports = []
@@ -35,9 +35,8 @@ def validate_file(path: str, options: RunOptions, with_videos: bool) -> Outcome:
     structures = []
     with usd_session():
         for variants, stage in _stages(opened.stage, options):
-            request = Request(
-                options.settings, options.prim, options.out if with_videos else None, options.sweep_link, variants
-            )
+            out = options.out if media else None
+            request = Request(options.settings, options.prim, out, options.sweep_link, variants, media == Media.VIDEOS)
             try:
                 validation = _validate(opened._replace(stage=stage), request, options)
             except AssetError as error:
@@ -67,8 +66,10 @@ def _validate(opened: Opened, request: Request, options: RunOptions) -> Validati
     validation = run_now(validate_stage(opened, request, Driver()))
     if not (options.out and options.save_stage and validation.report.checks):
         return validation
+    from .filming import media_folder
+
     name = f"{media_folder(validation.report)}/scratch.usda"
-    write_scratch_stage(opened, validation, options.settings, os.path.join(options.out, name))
+    write_scratch_stage(opened, validation, options.settings.for_path(opened.name), os.path.join(options.out, name))
     return validation._replace(report=replace(validation.report, scratch_stage=name))
 
 

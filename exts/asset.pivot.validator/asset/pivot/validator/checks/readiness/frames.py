@@ -31,7 +31,7 @@ def needs_conversion(measured: Measured) -> Iterator[Finding]:
         effects.append(f"{1 / meters_per_unit:g} times as large")
     shown_m = np.ptp(apply(clues.form.box, placing.referenced), axis=0)
     message = f"The file {listed(causes)}, and a script's reference converts nothing: it would show the asset "
-    message += f"{listed(effects)}, at {size(shown_m)}. Convert it with {_NORMALIZE}."
+    message += f"{listed(effects)}, at {size(shown_m)}."
     yield Code.NEEDS_CONVERSION.at(None, message, mend=_NORMALIZE)
 
 
@@ -40,7 +40,7 @@ def root_transform(measured: Measured) -> Iterator[Finding]:
     if asset.root_transform_m is None:
         return
     if effect := _effect(placing.spawned @ np.linalg.inv(placing.referenced), measured):
-        message = f"A spawn replaces the default prim's transform, which {effect}. Move it below with {_NORMALIZE}."
+        message = f"A spawn replaces the default prim's transform, which {effect}."
         yield Code.ROOT_TRANSFORM.at(asset.root, message, mend=_NORMALIZE)
     elif asset.root_scale != (1, 1, 1):
         message = "The default prim has a scale op. A spawn keeps it, unless the spawn is given a scale of its own."
@@ -56,7 +56,6 @@ def body_frame(measured: Measured) -> Iterator[Finding]:
     if effect := _effect(reset, measured):
         message = f"A reset places this body and not the pivot, which {effect}."
         if len(clues.mechanism.bodies) == 1:
-            message += f" Put its frame on the pivot with {_NORMALIZE}."
             yield Code.BODY_FRAME.at(placing.body.prim, message, mend=_NORMALIZE)
         else:
             yield Code.BODY_FRAME.at(placing.body.prim, f"{message} Give the reset this body's own pose.")

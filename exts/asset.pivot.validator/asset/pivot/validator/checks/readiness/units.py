@@ -51,7 +51,7 @@ def implausible_units(measured: Measured) -> Iterator[Finding]:
         factor = min(_FACTORS, key=lambda factor: abs(math.log(side_m * factor / sizes.usual_m)))
         thing = f', which no "{word}" is' if word else ""
         message = f"The asset is {length(side_m)} across at {asset.frame.meters_per_unit:g} m per unit{thing}. "
-        message += f"If its units are wrong, --scale {factor:g} makes it {length(side_m * factor)}."
+        message += f"If its units are wrong, a scale of {factor:g} makes it {length(side_m * factor)}."
         yield Code.IMPLAUSIBLE_UNITS.at(None, message, mend=f"--scale {factor:g}")
     if asset.geometry and asset.colliders and (ratio := unit_ratio(asset.geometry.box, asset.colliders.box)):
         message = f"What is drawn is {length(side_m)} across and what collides {length(side_m * ratio)}."

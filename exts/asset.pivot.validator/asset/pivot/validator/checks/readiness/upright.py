@@ -50,7 +50,7 @@ def not_upright(measured: Measured) -> Iterator[Finding]:
     if form.height * math.sin(math.radians(lean_deg)) >= NEGLIGIBLE_M:
         fact = f"leans {lean_deg:.0f}° and stands on an edge" if lean_deg <= _MOST_LEAN_DEG else "balances on its rim"
         mend = f"--turn {_turns(down @ rotation(Z, asset.heading_deg)[:3, :3])}"
-        yield Code.NOT_UPRIGHT.at(None, f"The asset {fact}. Stand it up with {mend}.", mend=mend)
+        yield Code.NOT_UPRIGHT.at(None, f"The asset {fact}.", mend=mend)
 
 
 def _rests(form: Form) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...core.settings import matches
+from ...core.patterns import matches
 from ...model.audit_report import SceneFinding
 from ...model.findings import Code
 from ..inspection import Inspection

@@ -12,12 +12,12 @@ from ..read.fix_record import Cover, FixRecord, newcomers, opinions, read_record
 from ..read.reading import Reading, read_asset
 from ..read.survey import Checkpoint
 from ..read.variant_view import shaping_states
+from .layer_copies import patched_stage
 from .merging import merge_plans
 from .motion import ZERO, Motion
 from .moves import plan_edits
 from .patch import Patch, Value
 from .recording import patch_for, updated_covers
-from .saving import patched_stage
 
 
 def mending_patch(stage: Usd.Stage, settings: Settings, checkpoint: Checkpoint) -> Patch:

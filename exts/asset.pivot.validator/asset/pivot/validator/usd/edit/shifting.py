@@ -72,8 +72,8 @@ class Shifter:
         samples = value.samples or dict.fromkeys(baked, value.default)
         self.patch[key] = Value(
             value.type_name,
-            _plus(value.default, amount(DEFAULT_TIME)),
-            {float(time): _plus(sample, amount(Usd.TimeCode(time))) for time, sample in samples.items()},
+            plus(value.default, amount(DEFAULT_TIME)),
+            {float(time): plus(sample, amount(Usd.TimeCode(time))) for time, sample in samples.items()},
         )
 
     def _times_to_bake(
@@ -136,7 +136,7 @@ def _instance_holding(prim: Usd.Prim) -> Usd.Prim:
     return above
 
 
-def _plus(value: Any, move: Any) -> Any:
+def plus(value: Any, move: Any) -> Any:
     """A position, a matrix or an array of positions, moved, in the type that it came in."""
     if value is None or isinstance(value, Sdf.ValueBlock):
         return value

@@ -48,7 +48,9 @@ def read_named_files(path: str) -> NamedFiles:
     with suppress(AssetError, UnicodeEncodeError), usd_session():
         if layer := open_layer_from_disk(os.path.abspath(path)):
             arcs = layer.GetCompositionAssetDependencies()
-            return NamedFiles(_files_of(layer, arcs), _files_of(layer, list_asset_paths(layer)))
+            return NamedFiles(
+                _files_of(layer, arcs), _files_of(layer, list_asset_paths(layer)), _files_of(layer, layer.subLayerPaths)
+            )
     return NamedFiles((), ())
 
 

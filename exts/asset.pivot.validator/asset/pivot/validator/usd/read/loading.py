@@ -49,6 +49,14 @@ def load_findings(root: Usd.Prim, survey: Survey, checkpoint: Checkpoint) -> tup
     return findings + missing_textures, files + texture_files
 
 
+def stage_load_faults(stage: Usd.Stage) -> list[str]:
+    """Why a sublayer of the stage did not load."""
+    root = stage.GetPseudoRoot()
+    errors = root.GetPrimIndex().rootNode.layerStack.localErrors
+    findings = [_error_finding(root, root, type(error).__name__, one_line(str(error))) for error in errors]
+    return [finding.message for finding in findings if finding.code == Code.NOT_LOADED]
+
+
 def _error_finding(root: Usd.Prim, prim: Usd.Prim, kind: str, text: str) -> Finding:
     where = None if prim.IsPseudoRoot() else prim.GetPath()
     if not _LOST_CONTENT.search(kind):

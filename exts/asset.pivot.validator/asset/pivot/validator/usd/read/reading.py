@@ -19,7 +19,7 @@ from ...model.findings import Code, Finding
 from ...model.measures import Point, as_point
 from .extents import extent_findings
 from .fix_record import stale_fix_findings
-from .intent import read_intent
+from .intent import read_decided, read_intent
 from .loading import load_findings
 from .opening import find_root
 from .rigging import read_bodies, read_joints, read_nodes
@@ -88,6 +88,7 @@ def read_asset(
         joints=joints,
         nodes=nodes,
         declared=declared,
+        decided=read_decided(root),
         findings=findings,
         files=files,
         side_effects=_side_effects(survey),

@@ -17,19 +17,17 @@ def read_frame(stage: Usd.Stage, settings: Settings) -> tuple[StageFrame, list[F
     up_axis = settings.up_axis or stage.GetMetadata("upAxis")
     meters_per_unit = settings.meters_per_unit or stage.GetMetadata("metersPerUnit")
     if up_axis not in ("Y", "Z"):
-        raise AssetError(f"upAxis is {up_axis!r}, not Y or Z. Correct it, or give --up-axis.")
+        raise AssetError(f"upAxis is {up_axis!r}, not Y or Z. Correct it, or override the up axis.")
     if not (isinstance(meters_per_unit, int | float) and 0 < meters_per_unit < math.inf):
-        raise AssetError(f"metersPerUnit is {meters_per_unit}. Correct it, or give --meters-per-unit.")
+        raise AssetError(f"metersPerUnit is {meters_per_unit}. Correct it, or override the units.")
     _check_time_rates(stage)
 
     findings = []
     if not (settings.up_axis or stage.HasAuthoredMetadata("upAxis")):
-        message = f"upAxis is not authored, so {up_axis} is taken as up. Author it, or give --up-axis."
+        message = f"upAxis is not authored, so {up_axis} is taken as up. Author it, or override the up axis."
         findings.append(Code.UP_AXIS_UNAUTHORED.at(None, message))
     if not (settings.meters_per_unit or stage.HasAuthoredMetadata("metersPerUnit")):
-        message = (
-            "metersPerUnit is not authored, so units are taken as centimetres. Author it, or give --meters-per-unit."
-        )
+        message = "metersPerUnit is not authored, so units are taken as centimetres. Author it, or override the units."
         findings.append(Code.UNITS_UNAUTHORED.at(None, message))
 
     time = stage.GetStartTimeCode() if stage.HasAuthoredMetadata("startTimeCode") else None

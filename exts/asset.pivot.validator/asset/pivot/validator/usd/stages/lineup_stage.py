@@ -30,7 +30,7 @@ def write_lineup_stage(
         prim = f"{ASSETS_PRIM}/{Tf.MakeValidIdentifier(Path(file).stem)}"
         if stage.GetPrimAtPath(prim):
             prim = f"{prim}_{number}"
-        place_asset(stage, prim, file, position_m, settings=settings)
+        place_asset(stage, prim, file, position_m, settings=settings.for_path(file))
         prims.append(prim)
 
     define_ground(stage, "/World/Floor", layout.floor_half_sides_m, 0.0)

@@ -17,6 +17,7 @@ from ...geometry.camera import Camera, aim_rotation
 from ...geometry.surface import Surface
 from ...geometry.transforms import Array, to_metres_z_up
 from ...model.asset import Asset
+from ...render.floor import grid_spacing_m
 from ...render.shots import STEPS_PER_SECOND, TO_LIGHT, Shot
 from ..edit.copying import export
 from ..read.asset_paths import rename_asset_paths
@@ -24,6 +25,9 @@ from ..read.stage_frame import time_code
 from .layout import Waypoint, bake_waypoints, define_camera, define_ground, new_stage, reference_asset
 
 _GROUND_RGB = (0.8, 0.8, 0.8)
+_GRID_RGB = (0.45, 0.45, 0.45)
+_GRID_LINES_EACH_WAY = 20
+_SEEN_THROUGH = 0.35
 _ASSET_RGB = (0.9, 0.2, 0.0)
 _MARKER_RGB = (0.02, 0.15, 0.9)
 _SUN_INTENSITY = 3000
@@ -165,8 +169,9 @@ class Scratch:
         # A little below zero, or a rug would flicker against it.
         ground = define_ground(stage, f"{scene}/Ground", (reach_m, reach_m), -0.1 * camera.pixel_m)
         assert self._asset.geometry
-        is_buried = self._asset.geometry.box[:, 2].mean() < 0  # an opaque ground would hide it
-        self._paint(ground.GetPrim(), "Ground", _GROUND_RGB, 0.5 if is_buried else 1.0)
+        is_buried = self._asset.geometry.box[0, 2] < -2 * camera.pixel_m  # an opaque ground would hide that
+        self._paint(ground.GetPrim(), "Ground", _GROUND_RGB, _SEEN_THROUGH if is_buried else 1.0)
+        self._paint(self._define_grid(camera).GetPrim(), "Grid", _GRID_RGB)
 
         marker = UsdGeom.Sphere.Define(stage, f"{scene}/Pivot")
         marker.AddScaleOp().Set(Gf.Vec3f(4 * camera.pixel_m))
@@ -177,6 +182,20 @@ class Scratch:
         sun.CreateIntensityAttr(_SUN_INTENSITY)
         sun.AddRotateXYZOp().Set(aim_rotation(TO_LIGHT, (0, 0, 0)))
         UsdLux.DomeLight.Define(stage, f"{scene}/Sky").CreateIntensityAttr(_SKY_INTENSITY)
+
+    def _define_grid(self, camera: Camera) -> UsdGeom.Mesh:
+        """Narrow strips, which every renderer draws. They show where the floor is, however clear the ground."""
+        spacing_m = grid_spacing_m(camera)
+        reach_m = _GRID_LINES_EACH_WAY * spacing_m
+        strip = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * (reach_m, camera.pixel_m / 2, 0)
+        along_x = strip + np.arange(-_GRID_LINES_EACH_WAY, _GRID_LINES_EACH_WAY + 1)[:, None, None] * (0, spacing_m, 0)
+        points = np.concatenate([along_x, along_x[..., [1, 0, 2]] * (-1, 1, 1)]).reshape(-1, 3)
+        grid = UsdGeom.Mesh.Define(self._stage, f"{self._scene}/Grid")
+        grid.CreatePointsAttr(Vt.Vec3fArray.FromNumpy(points.astype(np.float32)))
+        grid.CreateFaceVertexCountsAttr([4] * (len(points) // 4))
+        grid.CreateFaceVertexIndicesAttr(list(range(len(points))))
+        grid.CreateSubdivisionSchemeAttr("none")
+        return grid
 
     def _paint(self, prim: Usd.Prim, name: str, colour: tuple[float, float, float], opacity: float = 1.0) -> None:
         UsdGeom.Scope.Define(self._stage, f"{self.root}/Looks")

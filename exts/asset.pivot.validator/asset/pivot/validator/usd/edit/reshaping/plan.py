@@ -12,18 +12,18 @@ from pxr import Usd
 
 from ....core.errors import FixError
 from ....core.settings import Settings
-from ....geometry.transforms import AXES, Array, apply, rotation
+from ....geometry.transforms import Array, apply
 from ....model.asset import Asset, StageFrame
 from ....model.measures import as_point
 from ....model.reshape import Reshape
 from ...read.reading import Reading, read_asset
 from ...read.survey import Checkpoint
 from ...read.variant_view import VariantView, naming, shaping_states
+from ..layer_copies import patched_stage
 from ..merging import merge_plans
 from ..motion import ZERO, Motion
 from ..patch import Field, Patch
 from ..recording import record_patch
-from ..saving import patched_stage
 from .dimensions import Rescaling
 from .edits import Change, plan_reshape_edits
 from .proving import reshape_faults
@@ -55,7 +55,7 @@ def plan_reshape(
 ) -> ReshapePlan:
     """The result is proved in memory. Nothing is edited."""
     stage, asset, _ = reading
-    change_m = _change_m(reshape)
+    change_m = reshape.matrix_m
     change = _change(stage, asset.frame, reshape, change_m)
     states = []
     plans = []
@@ -90,15 +90,6 @@ def plan_reshape(
     pivot_op_m = asset.pivot_op_m and as_point(apply(np.array(asset.pivot_op_m), change_m))
     result = readings[0]._replace(asset=readings[0].asset._replace(pivot_op_m=pivot_op_m))
     return ReshapePlan(patch, result, list(dict.fromkeys(notes)))
-
-
-def _change_m(reshape: Reshape) -> Array:
-    """In the report's frame. Quarter turns come out exact."""
-    matrix = np.eye(4)
-    for axis, degrees in reshape.turns:
-        matrix = matrix @ rotation(AXES["xyz".index(axis)], degrees).round(15)
-    matrix[:3, :3] *= reshape.scale
-    return matrix
 
 
 def _change(stage: Usd.Stage, frame: StageFrame, reshape: Reshape, change_m: Array) -> Change:
