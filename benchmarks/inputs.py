@@ -192,3 +192,18 @@ def warehouse(folder, objects):
         place("Speck", "crate", (14, 1.5, 0), scale=0.001, fault="scale")
     stage.Save()
     return planted
+
+
+def yard(folder, objects):
+    """Write yard.usdc: rocks that all differ, on a floor. Every hundredth floats."""
+    side = math.ceil(math.sqrt(objects))
+    stage = new_asset(Path(folder) / "yard.usdc", root="World")
+    floor = UsdGeom.Cube.Define(stage, "/World/Floor")
+    floor.AddTranslateOp().Set((0.7 * side, 0.7 * side, -0.1))
+    floor.AddScaleOp().Set((0.7 * side + 1, 0.7 * side + 1, 0.1))
+    for number in range(objects):
+        holder = UsdGeom.Xform.Define(stage, f"/World/Rock{number}")
+        holder.AddTranslateOp().Set((1.4 * (number % side), 1.4 * (number // side), 0.3 * (number % 100 == 50)))
+        holder.AddRotateZOp().Set(number * 37 % 360)
+        add_rock(stage, f"/World/Rock{number}/Mesh", 72, seed=number)
+    stage.Save()

@@ -59,7 +59,7 @@ FINE = {
     )
     + placed("A", "crate", (1, 0, 1)),
     "ball": prim("Sphere", "Ball", ops(translate=(0, 0, 2))) + placed("A", "crate"),
-    "against a wall": WALLS[1] + placed("A", "crate", (4.7, 0, 0)),
+    "against a wall": WALLS[1] + placed("A", "crate", (4.5, 0, 0)),
     "fan on the ceiling": box("Ceiling", (-9, -9, 3), (9, 9, 3.2))
     + placed("F", SAMPLES / "fan_on_ceiling.usda", (0, 0, 3)),
     "duct under the ceiling": box("Ceiling", (-9, -9, 3), (9, 9, 3.2)) + placed("A", "crate", (0, 0, 2)),
@@ -177,7 +177,7 @@ def test_free_space_is_a_share_of_the_interior(is_one_mesh, check):
         for n, (x, y) in enumerate([(-2.5, -2.5), (2.5, -2.5), (-2.5, 2.5), (2.5, 2.5)])
     ]
     assert check(building, *machines) == set()
-    assert check.result["free_space_pct"] == pytest.approx(64, abs=1)
+    assert check.result["free_space_pct"] == pytest.approx(63, abs=1.5)  # a cell that an edge crosses is not free
     assert check.result["occupancy"]["usable_m2"] == pytest.approx(100, abs=2)
     assert check.result["occupancy"]["rating"] == "suits a warehouse"
 

@@ -11,7 +11,7 @@ from asset.pivot.validator.geometry.camera import Camera
 from asset.pivot.validator.geometry.shapes import PointSet
 from asset.pivot.validator.geometry.surface import triangulate
 from asset.pivot.validator.geometry.transforms import rotation
-from asset.pivot.validator.scene.probing import neighbours
+from asset.pivot.validator.scene.neighbours import neighbours
 from builders import box, instancer, ops, prim, write, xform
 
 SEEDS = range(12)

@@ -158,6 +158,30 @@ def test_audit_a_scene_and_export_it(user, tmp_path):
     assert (tmp_path / "audit.json").exists() and (tmp_path / "occupancy.png").exists()
 
 
+def test_drop_to_surface_is_one_step_to_undo(anywhere, tmp_path):
+    inputs.warehouse(tmp_path, 40)
+    anywhere.open(tmp_path / "warehouse.usdc")
+    anywhere.click("tab:Scene")
+    anywhere.click("audit")
+    review = anywhere.panel.review
+    layer = anywhere.panel.session.host.live_stage().GetRootLayer()
+    before = layer.ExportToString()
+
+    def gaps():
+        return [finding for finding in review.audit.findings if finding.code in ("floating", "sunk")]
+
+    first, *others = gaps()
+    review.show(first)
+    anywhere.click("drop")
+    assert [finding.prim for finding in gaps()] == [finding.prim for finding in others]
+    anywhere.undo()
+    assert layer.ExportToString() == before
+    anywhere.click("tab:Scene")
+    anywhere.click("audit")
+    anywhere.click("drop_all")
+    assert gaps() == []
+
+
 def test_the_command_opens_the_panel_or_says_what_is_missing():
     omni_ui.load()
     hidden = "import sys; sys.modules['omni'] = None; from asset.pivot.validator.__main__ import run; run()"

@@ -64,7 +64,9 @@ class Browser:
     def choose(self, label, option):
         from selenium.webdriver.support.select import Select
 
-        Select(self.all(f"select[aria-label='{label}']")[-1]).select_by_visible_text(option)
+        menu = self.all(f"select[aria-label='{label}']")[-1]
+        self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", menu)
+        Select(menu).select_by_visible_text(option)
 
     def press(self, *keys):
         from selenium.webdriver import ActionChains, Keys

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+import inputs
 from asset.pivot.validator import Settings, validate
 from asset.pivot.validator.core.outputs import OutputGuard
 from asset.pivot.validator.model.library_report import LibraryReport
@@ -174,6 +175,22 @@ def test_parts_are_listed(browser, tmp_path):
     browser.open(tmp_path / "pivot-report" / "report.html", "#open=./crate.usda")
     assert browser.texts("#parts li") == ["./geometry.usda, judged within ./crate.usda"]
     assert "No videos were made of it in this run." in browser.texts("dialog p")
+
+
+def test_an_audits_marks_and_rows_lead_to_each_other_and_a_waiver_passes_the_gate(browser, tmp_path):
+    inputs.warehouse(tmp_path, 40)
+    run("audit", "warehouse.usdc", "--out", ".", cwd=tmp_path, env=PLAIN_PATH)
+    browser.open(tmp_path / "audit.html")
+    number = browser.names().index("4 2 copies of crate.usda")
+    browser.click(browser.names()[number], "figcaption")
+    browser.until(lambda: browser.texts("dialog dt")[:2] == ["/World/Hovering", "/World/HoveringOverDesk"])
+    browser.until(lambda: browser.script("detail.querySelector('img').naturalWidth") == 384)
+    browser.press("p")
+    assert browser.script("document.activeElement.textContent") == "4"
+    for code in browser.texts("select[aria-label=Waive] option")[1:]:
+        browser.choose("Waive", code)
+    browser.download(tmp_path / "pivot-validator.toml")
+    paste(browser.texts("#next code")[0], tmp_path)
 
 
 def test_a_line_up_counts_its_giant_and_links_labels_to_rows(browser, tmp_path):

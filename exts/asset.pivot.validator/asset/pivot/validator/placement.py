@@ -3,7 +3,8 @@
 from .core.settings import Zone
 from .geometry.camera import aim_rotation
 from .scene.grid import grid_columns, grid_positions
-from .usd.stages.layout import Waypoint, aim_camera, bake_waypoints, new_stage, place_asset
+from .usd.stages.layout import Waypoint, aim_camera, bake_waypoints, new_stage
+from .workflows.placing import place_asset
 
 __all__ = [
     "Waypoint",

@@ -52,6 +52,7 @@ def build_parser() -> argparse.ArgumentParser:
     declare.add_argument("assets", nargs="+", metavar="ASSET")
     declare.add_argument("intent", choices=[*INTENTS, "none"])
     audit.add_argument("scene", metavar="SCENE")
+    audit.add_argument("--repair", metavar="FILE", help="write a layer in which floating and sunk objects are set down")
     panel.add_argument("asset", nargs="?", metavar="ASSET")
     for sub in (validate, lineup, audit):
         sub.add_argument("--out", default=DEFAULT_OUT, metavar="DIR", help="where results go (default: %(default)s)")

@@ -91,17 +91,24 @@ def _print_library(report: LibraryReport, stream: TextIO) -> None:
 
 
 def print_audit(audit: AuditReport, stream: TextIO) -> None:
-    for finding in audit.findings[:_LISTED]:
-        say(f"{finding.code:<14} {finding.prim or ''}", stream)
-        say(f"{'':<14} {finding.message}", stream)
-    if len(audit.findings) > _LISTED:
-        say(f"... and {len(audit.findings) - _LISTED:,} more.", stream)
+    groups = [group for group in audit.groups if any(finding.fails_gate for finding in group.findings)]
+    for group in groups[:_LISTED]:
+        largest = group.findings[0]
+        say(f"{group.code:<14} {group.name}{f', such as {largest.prim}' * (len(group.findings) > 1)}", stream)
+        say(f"{'':<14} {largest.message}", stream)
+    if len(groups) > _LISTED:
+        say(f"... and {len(groups) - _LISTED:,} more.", stream)
     for faulty in audit.faulty_assets[:_LISTED]:
         say("", stream)
-        say(f"One pivot misplaces {count(len(faulty.prims), 'object')}: {faulty.fix}", stream)
-    totals = f"{count(len(audit.objects), 'object')}, {count(len(audit.findings), 'finding')}"
+        say(f"The pivot of {faulty.asset} misplaces {count(len(faulty.prims), 'object')}: {faulty.fix}", stream)
     say("", stream)
-    say(f"{totals}. {audit.occupancy.message}", stream)
+    for note in audit.notes:
+        say(note, stream)
+    if audit.settings.file:
+        say(f"Settings: {audit.settings.file}", stream)
+    say(f"{audit.totals} {audit.occupancy.message}", stream)
+    if audit.repair:
+        say(audit.repair.sentence, stream)
 
 
 def print_fixes(fixes: Fixes, with_totals: bool) -> None:

@@ -21,7 +21,7 @@ from ..core.paths import with_paths_like
 from ..core.settings import Settings
 from ..core.version import NAME, VERSION
 from ..model.asset_report import Status
-from ..model.audit_report import AuditStatus
+from ..model.audit_report import AuditFiles, AuditStatus
 from ..model.fix_result import Fixes, FixRequest, FixStatus, Moves, scene_paths
 from ..model.library_report import LibraryReport
 from ..model.reshape import Reshape
@@ -152,7 +152,8 @@ def _line_up(arguments: Namespace, settings: Settings) -> Exit:
 def _audit(arguments: Namespace, settings: Settings) -> Exit:
     from ..workflows.audit_run import run_audit
 
-    report = run_audit(arguments.scene, settings, arguments.out, choose_executor(settings, may_fork=True))
+    files = AuditFiles(arguments.out, arguments.repair, arguments.baseline)
+    report = run_audit(arguments.scene, settings, files, choose_executor(settings, may_fork=True))
     stream = _summary_stream(arguments, report)
     if report.status == AuditStatus.ERROR:
         raise PivotError(report.message)

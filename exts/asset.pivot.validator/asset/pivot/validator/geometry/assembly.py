@@ -106,6 +106,8 @@ class Assembly(Shape):
         np.maximum.at(best, rows, self._reach_of_parts(parts, directions[rows]))
 
     def surface(self, cell: float = 0.0) -> Surface:
+        if not cell and len(self) == 1:
+            return self.shapes[self.shape_ids[0]].surface().repeated(self.matrices)
         linear = self.matrices[:, :3, :3]
         axis_scales = np.sqrt(np.einsum("nij,nij->ni", linear, linear))
         sides = (self.own_boxes[:, 1] - self.own_boxes[:, 0])[self.shape_ids] * axis_scales

@@ -49,6 +49,12 @@ class RayTarget:
         triangles = found["geomID"][rays] * _TRIANGLES_AT_ONCE + found["primID"][rays]
         return Hits(rays, found["tfar"][rays].astype(float) * self._size, found["Ng"].take(rays, axis=0), triangles)
 
+    def shares(self, starts: Array, spans: Array) -> Array:
+        """How far along each segment the first hit is, from 0 to 1. Infinity if there is none."""
+        limits = np.full(len(starts), 1 / self._size, np.float32)
+        found = self._scene.run(*self._rays(starts, spans), dists=limits.copy(), query="DISTANCE")
+        return np.where(found < limits, found.astype(float) * self._size, np.inf)
+
     def blocked(self, origins: Array, directions: Array) -> Array:
         return self._scene.run(*self._rays(origins, directions), query="OCCLUDED") >= 0
 

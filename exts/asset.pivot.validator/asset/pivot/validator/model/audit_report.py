@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -9,11 +10,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ..core.enums import Word
+from ..core.files import PathLike
 from ..core.paths import with_paths_like
+from ..core.phrases import count
 from ..core.settings import Settings
 from .findings import Code, Finding, Severity
-from .library_report import Tool, document_header
-from .measures import Bounds
+from .library_report import MarkedPicture, Tool, document_header
+from .measures import Bounds, Point
 from .plain import plain_fields
 
 
@@ -37,6 +40,14 @@ class Rating(Word):
     WASTED = "wasted space"
 
 
+class AuditFiles(NamedTuple):
+    """What an audit reads and writes, beside the scene."""
+
+    out: PathLike | None = None  # the folder for the report, its pictures and its maps
+    repair: PathLike | None = None
+    baseline: PathLike | None = None
+
+
 class SceneFinding(NamedTuple):
     code: Code
     severity: Severity
@@ -46,6 +57,8 @@ class SceneFinding(NamedTuple):
     distance_m: float | None = None
     blame: Blame | None = None
     asset: str | None = None
+    position_m: Point | None = None  # the middle of its underside
+    picture: str | None = None  # a close-up, for the first of a group
     waived: bool = False
     in_baseline: bool = False
 
@@ -85,11 +98,32 @@ class SceneObject(NamedTuple):
         return {"prim": self.prim, "bounds_m": bounds_m, "asset": self.asset, "is_building": self.is_building}
 
 
+class Storey(NamedTuple):
+    level_m: float
+    usable_m2: float
+    free_space_pct: float | None
+    map: str | None = None
+    yaml: str | None = None  # the map for a robot, and
+    pgm: str | None = None  # its image
+
+
 class FloorUse(NamedTuple):
     rating: Rating | None = None
     usable_m2: float | None = None
     message: str = "No floor was found."
     map: str | None = None
+    storeys: tuple[Storey, ...] = ()
+
+
+class Repair(NamedTuple):
+    file: str
+    moved: tuple[str, ...]
+    left: tuple[str, ...]  # that float or are sunk, and could not be moved
+
+    @property
+    def sentence(self) -> str:
+        left = f" {len(self.left):,} with nothing beneath, or inside an instance, stay as they are." * bool(self.left)
+        return f"Open {self.file} in place of the scene: it moves {count(len(self.moved), 'object')}.{left}"
 
 
 class FaultyAsset(NamedTuple):
@@ -111,6 +145,9 @@ class AuditReport:
     findings: tuple[SceneFinding, ...] = ()
     faulty_assets: tuple[FaultyAsset, ...] = ()
     objects: tuple[SceneObject, ...] = ()
+    pictures: tuple[MarkedPicture, ...] = ()
+    repair: Repair | None = None
+    notes: tuple[str, ...] = ()
     tool: Tool = field(default_factory=Tool)
 
     @classmethod
@@ -132,7 +169,19 @@ class AuditReport:
 
     @property
     def media(self) -> list[str]:
-        return [self.occupancy.map] if self.occupancy.map else []
+        files = [self.occupancy.map, *(picture.file for picture in self.pictures)]
+        files += [file for storey in self.occupancy.storeys for file in (storey.map, storey.yaml, storey.pgm)]
+        files += [finding.picture for finding in self.findings]
+        return list(dict.fromkeys(filter(None, files)))
+
+    @property
+    def totals(self) -> str:
+        faults = sum(finding.fails_gate for finding in self.findings)
+        known = sum(finding.in_baseline for finding in self.findings)
+        parts = [count(len(self.objects), "object"), f"{count(faults, 'finding')} to look at"]
+        parts += [f"{known:,} in the baseline"] * bool(known)
+        parts += [count(len(self.findings) - faults - known, "note")] * (len(self.findings) > faults + known)
+        return f"{', '.join(parts)}."
 
     def to_dict(self) -> dict[str, Any]:
         summary = Counter(finding.code.value for finding in self.findings)
@@ -141,4 +190,4 @@ class AuditReport:
 
 def largest_first(finding: SceneFinding) -> tuple[int, float]:
     """A sort key."""
-    return list(Severity).index(finding.severity), -(finding.distance_m or 0.0)
+    return list(Severity).index(finding.severity), -(finding.distance_m or math.inf)

@@ -122,10 +122,14 @@ class Code(Word):
     ODD_SIZE = "odd_size", "warning", "Line-up: it is 20 times larger or smaller than most of the others."
 
     # A scene's audit
-    FLOATING = "floating", "warning", "Audit: an object is above the surface beneath it."
+    FLOATING = (
+        "floating",
+        "warning",
+        "Audit: nothing holds an object up. Under 2 cm, or for a fixture without a ceiling, it is `info`.",
+    )
     SUNK = "sunk", "warning", "Audit: an object is in the surface beneath it."
-    OVERLAP = "overlap", "warning", "Audit: two objects share volume."
-    SCALE = "scale", "warning", "Audit: a placement disagrees with its file's units."
+    OVERLAP = "overlap", "warning", "Audit: an object shares volume with another, or with a wall."
+    SCALE = "scale", "warning", "Audit: an object is too large or too small by a unit factor."
     OUTSIDE_ZONE = "outside_zone", "warning", "Audit: an object is not wholly in its zone."
     ZONE_OVERLAP = "zone_overlap", "warning", "Audit: two zones share floor."
     TOO_LARGE = "too_large", "warning", "Audit: one object covers over 30% of the usable floor."

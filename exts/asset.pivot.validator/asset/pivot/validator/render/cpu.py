@@ -18,7 +18,7 @@ from ..geometry.assembly import Assembly
 from ..geometry.camera import Camera
 from ..geometry.rays import RayTarget
 from ..geometry.shapes import thinned
-from ..geometry.surface import spread_out
+from ..geometry.surface import Surface, spread_out
 from ..geometry.transforms import Array, apply, box_of, corners, unit
 from .floor import draw_floor
 from .shots import TO_LIGHT, Shot
@@ -64,7 +64,10 @@ class _Window(NamedTuple):
 
 
 def make_figure(geometry: Assembly, pixel_m: float, colour: tuple[int, int, int] = ORANGE) -> Figure:
-    surface = geometry.surface(_CELL_PX * pixel_m)
+    return figure_of(geometry.surface(_CELL_PX * pixel_m), pixel_m, colour)
+
+
+def figure_of(surface: Surface, pixel_m: float, colour: tuple[int, int, int]) -> Figure:
     slivers = surface.sliver_dots(_CELL_PX * pixel_m, pixel_m)
     dots = spread_out(np.concatenate([surface.dots, slivers, thinned(surface.points, _SURE_DOTS)]), pixel_m)
     box = box_of(np.concatenate([surface.points, dots]))
@@ -117,9 +120,9 @@ class CameraView:
         self._pixel_m = camera.pixel_m
         self._to_fill = unit(camera.eye_m - camera.target_m)
 
-    def render(self, bodies: Sequence[Figure]) -> Array:
+    def render(self, bodies: Sequence[Figure], casts_shadows: bool = True) -> Array:
         packed = self._floor.copy()
-        for body in bodies:
+        for body in bodies if casts_shadows else ():
             self._cast_shadow(body, packed)
         nearest = np.full(packed.shape, np.inf, np.float32) if len(bodies) > 1 else None
         for body in bodies:

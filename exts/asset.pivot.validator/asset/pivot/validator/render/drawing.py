@@ -75,9 +75,9 @@ def lettering(text: str, size: int) -> Image.Image:
 
 
 def save_picture(image: Image.Image, path: PathLike) -> None:
-    """As PNG or JPEG, by its name."""
+    """As PNG, JPEG or PGM, by its name."""
     with replacing(path) as temporary:
-        image.convert("RGB").save(temporary, compress_level=3, quality=85)
+        image.convert("L" if image.mode == "L" else "RGB").save(temporary, compress_level=3, quality=85)
 
 
 @cache

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from ..core.phrases import command
 from ..core.settings import Settings
 from ..model.asset_report import Action, AssetReport
+from ..model.audit_report import AuditReport
 from ..model.findings import Code
 
 
@@ -41,13 +42,32 @@ def declare_command(report: AssetReport) -> str | None:
 
 def library_commands(folder: str, settings: Settings) -> Sequence[str]:
     """What follows once the decisions are saved."""
-    named = ["--settings", as_argument(settings.file)] if settings.file and not settings.lookup else []
-    flags = [as_argument(folder), *named, *_measuring_flags(settings, None)]
+    flags = [as_argument(folder), *_scene_flags(settings)]
     return command("fix", *flags, "--in-place"), command("validate", *flags, "--pictures", "--strict")
+
+
+def lift_command(file: str, shift_m: Sequence[float]) -> str:
+    """Moves the pivot by just this much, so that every copy moves by its gap."""
+    return command("fix", as_argument(file), f"--to={','.join(f'{part:g}' for part in shift_m)}", "--in-place")
+
+
+def repair_command(audit: AuditReport) -> str:
+    scene = as_argument(audit.path)
+    layer = f"{os.path.splitext(scene)[0]}_repaired.usda"
+    return command("audit", scene, "--repair", layer, *_scene_flags(audit.settings))
+
+
+def gate_command(audit: AuditReport) -> str:
+    return command("audit", as_argument(audit.path), "--strict", *_scene_flags(audit.settings))
 
 
 def as_argument(path: str) -> str:
     return os.path.join(".", path) if path.startswith("-") else path
+
+
+def _scene_flags(settings: Settings) -> list[str]:
+    named = ["--settings", as_argument(settings.file)] if settings.file and not settings.lookup else []
+    return [*named, *_measuring_flags(settings, None)]
 
 
 def _measuring_flags(settings: Settings, prim: str | None) -> list[str]:

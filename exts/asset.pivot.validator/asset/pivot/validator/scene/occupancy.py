@@ -1,4 +1,4 @@
-"""How much of the floor can be used, and how much of that is free."""
+"""The map of each storey: which floor can be used, and which of that is free for a robot."""
 
 from __future__ import annotations
 
@@ -6,128 +6,140 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.assembly import Assembly
-from ..geometry.transforms import BOX_DIRECTIONS, Array, box_of
-from ..model.audit_report import FloorUse, Rating
-from .building import ROOM_M, Building
-from .probing import Prober, cells_under
+from ..geometry.rays import RayTarget
+from ..geometry.transforms import Array, Z
+from .building import ROOM_M, WALL_HEIGHT_M
+from .neighbours import neighbours
+from .outlines import outlines
+from .raster import Grid, grown, regions
+from .site import SLIGHT_M, Site
 
-WAIST_M = 1.0  # above the floor; what crosses this height is a wall
-
-_TOO_DENSE_PCT = 40
-_WAREHOUSE_PCT = (55, 70)
-_WASTED_PCT = 80
-_PASSAGE_M = 1.2  # narrower gaps between the building's faces are the insides of walls
-_HEADROOM_M = 2.0
-_DRIVEN_OVER_M = 0.02  # markings and mats
-_MAP_CELLS = 400  # along the longer side
-_ENCLOSING_SIDES = 3  # the fourth may be a doorway
-_INTERIOR_FILL = 0.3  # of the rectangle around it
-_HAIR = 1e-9
+_STEP_M = 0.15  # a floor this near its storey's level belongs to it
+_DRIVEN_OVER_M = 0.03  # markings and mats
+_WIDEST_DOOR_M = 5.0
+_NARROWEST_ROOM_M = 1.2  # anything narrower that walls close in is the inside of a wall
+_LEAST_FREE_M2 = 1.0
+_SPOTS = 8  # that tell the inside of a cupboard from a room
+_OPEN_GROUND_M = 1.0  # around the objects, where there is no building
+_FLOOR_RAYS = 200_000
 
 
 class Occupancy(NamedTuple):
-    """Grids are [x, y]."""
-
-    corner_m: Array
-    cell_m: float
-    floor: Array
+    level_m: float
+    grid: Grid
     usable: Array
-    occupied: Array
+    free: Array
+    solid: Array  # a surface passes through the cell
+    is_enclosed: bool  # by walls
 
     @property
     def usable_m2(self) -> float:
-        return float(self.usable.sum()) * self.cell_m**2
+        return float(self.usable.sum()) * self.grid.cell_m**2
 
     @property
-    def free_pct(self) -> float | None:
-        if not self.usable.any():
-            return None
-        return round(100 * float((self.usable & ~self.occupied).sum() / self.usable.sum()), 1)
+    def free_m2(self) -> float:
+        return float((self.free & self.usable).sum()) * self.grid.cell_m**2
 
 
-def map_occupancy(objects: Assembly, building: Building, prober: Prober) -> Occupancy:
+def map_storeys(site: Site, robot_height_m: float) -> list[Occupancy]:
+    building = site.building
+    if not (building.is_item | building.is_shell).any():
+        return []
+    storeys = building.storeys_of(site.prober.boxes)
+    maps = [
+        _map_storey(site, level_m, np.flatnonzero(building.is_item & (storeys == number)), robot_height_m)
+        for number, level_m in enumerate(building.levels_m.tolist())
+    ]
+    return [occupancy for occupancy in maps if occupancy.usable.any()]
+
+
+def _map_storey(site: Site, level_m: float, items: Array, robot_height_m: float) -> Occupancy:
     """Within the walls where they enclose the objects; else over the floor, or over what the objects span."""
-    boxes = objects.part_boxes
-    waist_z_m = building.floor_z_m + WAIST_M
-    is_wall = building.is_shell & (boxes[:, 0, 2] < waist_z_m) & (boxes[:, 1, 2] > waist_z_m)
-    grid = _map_floor(boxes[is_wall], building, must_be_enclosed=True) if is_wall.any() else None
-    if grid is None or not _is_interior(grid, boxes[building.is_item]):
-        is_spanning = building.is_shell if building.has_floor else building.is_shell | building.is_item
-        grid = _map_floor(boxes[is_spanning], building, must_be_enclosed=False)
-    return grid._replace(occupied=_covered_cells(grid, objects, building, prober))
+    prober, building = site.prober, site.building
+    boxes = prober.boxes
+    shell = np.flatnonzero(
+        building.is_shell & (boxes[:, 0, 2] < level_m + WALL_HEIGHT_M) & (boxes[:, 1, 2] > level_m - _STEP_M)
+    )
+    walls = shell[boxes[shell, 1, 2] > level_m + WALL_HEIGHT_M / 2]
+    middles_m = boxes[items, :, :2].mean(axis=1)
+    is_enclosed = False
+    if len(walls):
+        grid = _grid_over(boxes[walls], 0.0)
+        usable, interior = _rooms(site, shell, grid, level_m)
+        usable &= interior
+        is_enclosed = _holds_most(grid, usable, middles_m)
+    if not is_enclosed:
+        spanning = boxes[shell] if building.has_floor else boxes[building.is_item | building.is_shell]
+        grid = _grid_over(spanning, 0.0 if building.has_floor else _OPEN_GROUND_M)
+        usable, _ = _rooms(site, shell, grid, level_m)
+
+    counted = np.flatnonzero(building.is_item | building.is_shell)
+    solid = outlines(prober, counted, grid, level_m + _DRIVEN_OVER_M, level_m + robot_height_m)
+    free = _open_regions(site, regions(usable & ~solid), grid, level_m, robot_height_m)
+    return Occupancy(level_m, grid, usable, free, solid, is_enclosed)
 
 
-def floor_use(occupancy: Occupancy) -> FloorUse:
-    free_pct = occupancy.free_pct
-    if free_pct is None:
-        return FloorUse()
-    rating = rate(free_pct)
-    message = f"{free_pct:.0f}% of {occupancy.usable_m2:,.1f} m² of usable floor is free: {rating}."
-    return FloorUse(rating, round(occupancy.usable_m2, 2), message)
+def _grid_over(boxes: Array, margin_m: float) -> Grid:
+    return Grid.over(boxes[:, 0, :2].min(axis=0) - margin_m, boxes[:, 1, :2].max(axis=0) + margin_m)
 
 
-def rate(free_pct: float) -> Rating:
-    if free_pct < _TOO_DENSE_PCT:
-        return Rating.TOO_DENSE
-    if free_pct < _WAREHOUSE_PCT[0]:
-        return Rating.DENSE
-    if free_pct <= _WAREHOUSE_PCT[1]:
-        return Rating.SUITS_A_WAREHOUSE
-    return Rating.SPARSE if free_pct <= _WASTED_PCT else Rating.WASTED
+def _rooms(site: Site, shell: Array, grid: Grid, level_m: float) -> tuple[Array, Array]:
+    """The floor that no wall stands on, and the cells that are indoors."""
+    walls = outlines(site.prober, shell, grid, level_m + _STEP_M, level_m + WALL_HEIGHT_M)
+    floor = _floor(site, shell, grid, level_m)
+    if not walls.any():
+        return floor, np.zeros(grid.shape, bool)
+    rooms = regions(~walls)
+    is_roomy = np.zeros(rooms.max() + 1, bool)
+    is_roomy[rooms[~grown(walls, grid.cells(_NARROWEST_ROOM_M / 2))]] = True
+
+    # Outdoors is where something too wide for any door can go.
+    reach = grid.cells(_WIDEST_DOOR_M / 2)
+    areas = regions(~grown(np.pad(walls, reach + 1), reach))
+    outdoors = grown(areas == areas[0, 0], reach)[reach + 1 : -reach - 1, reach + 1 : -reach - 1]
+    return floor & is_roomy[rooms], ~outdoors
 
 
-def _map_floor(spanning_boxes: Array, building: Building, must_be_enclosed: bool) -> Occupancy:
-    """A grid over these boxes, with nothing on it yet."""
-    plans = spanning_boxes[:, :, :2] if len(spanning_boxes) else np.zeros((1, 2, 2))
-    corner_m = plans[:, 0].min(axis=0)
-    sides_m = plans[:, 1].max(axis=0) - corner_m
-    cell_m = max(float(sides_m.max()), 1e-3) / _MAP_CELLS
-    shape = np.maximum(np.round(sides_m / cell_m).astype(int), 1)
-    centers = corner_m + (np.indices(shape.tolist()).reshape(2, -1).T + 0.5) * cell_m
-    points = np.insert(centers, 2, building.floor_z_m + WAIST_M, axis=1)
-
-    def distance_to_shell(direction: Array) -> Array:
-        distances = np.full(len(points), np.inf)
-        if building.target:
-            hits = building.target.cast(points, direction[None])
-            distances[hits.rays] = hits.distances
-        return distances
-
-    west, south, down, east, north = map(distance_to_shell, BOX_DIRECTIONS[:5])
-    floor = np.isfinite(down) | (not building.has_floor)
-    usable = floor & (west + east > _PASSAGE_M) & (south + north > _PASSAGE_M)
-    if must_be_enclosed:
-        usable &= np.isfinite(np.stack([west, south, east, north])).sum(axis=0) >= _ENCLOSING_SIDES
-    return Occupancy(corner_m, cell_m, floor.reshape(shape), usable.reshape(shape), np.zeros(shape, bool))
+def _floor(site: Site, shell: Array, grid: Grid, level_m: float) -> Array:
+    if not site.building.has_floor:
+        return np.ones(grid.shape, bool)
+    stride = int(np.sqrt(np.prod(grid.shape) / _FLOOR_RAYS)) + 1
+    cells = np.mgrid[: grid.shape[0] : stride, : grid.shape[1] : stride].transpose(1, 2, 0)
+    starts_m = np.insert(grid.centers_m(cells.reshape(-1, 2) + (stride - 1) / 2), 2, level_m + _STEP_M, axis=1)
+    target = RayTarget(site.prober.surface(shell))
+    is_floor = np.isfinite(target.shares(starts_m, -2 * _STEP_M * Z[None])).reshape(cells.shape[:2])
+    return is_floor.repeat(stride, axis=0).repeat(stride, axis=1)[: grid.shape[0], : grid.shape[1]]
 
 
-def _is_interior(grid: Occupancy, item_boxes: Array) -> bool:
+def _holds_most(grid: Grid, usable: Array, middles_m: Array) -> bool:
     """Columns and partitions enclose scraps; an interior is roomy, and holds most of the objects."""
-    if grid.usable_m2 < ROOM_M**2:
-        return False
-    cells = box_of(np.argwhere(grid.usable))
-    low, high = grid.corner_m + cells * grid.cell_m
-    centers = item_boxes[:, :, :2].mean(axis=1)
-    is_held = ((centers >= low) & (centers <= high)).all(axis=1)
-    fills_its_rectangle = grid.usable.sum() >= _INTERIOR_FILL * np.ptp(cells, axis=0).prod()
-    return bool(fills_its_rectangle and 2 * is_held.sum() >= len(is_held))
+    x, y = np.floor((middles_m - grid.corner_m) / grid.cell_m).clip(0, np.array(grid.shape) - 1).astype(int).T
+    is_held = grown(usable, 1)[x, y]
+    return bool(usable.sum() * grid.cell_m**2 >= ROOM_M**2 / 2 and 2 * is_held.sum() >= len(is_held))
 
 
-def _covered_cells(grid: Occupancy, objects: Assembly, building: Building, prober: Prober) -> Array:
-    """The cells whose centres lie under an object's own box, however that is turned."""
-    boxes = objects.part_boxes
-    heights_m = boxes[:, :, 2] - building.floor_z_m
-    items = np.flatnonzero(building.is_item & (heights_m[:, 0] < _HEADROOM_M) & (heights_m[:, 1] > _DRIVEN_OVER_M))
-    spans = (boxes[items, :, :2] - grid.corner_m) / grid.cell_m - 0.5
-    first = np.maximum(np.ceil(spans[:, 0]), 0).astype(int)
-    last = np.minimum(np.floor(spans[:, 1]), np.array(grid.floor.shape) - 1).astype(int)
-    numbers, cells = cells_under(first, last)
-    owners = items[numbers]
-    points = np.column_stack([grid.corner_m + (cells + 0.5) * grid.cell_m, boxes[:, :, 2].mean(axis=1)[owners]])
-    in_own_frame = np.einsum("ni,nij->nj", points, prober.to_own[owners, :3, :3]) + prober.to_own[owners, 3, :3]
-    own_boxes = objects.own_boxes[objects.shape_ids[owners]]
-    is_under = ((in_own_frame >= own_boxes[:, 0] - _HAIR) & (in_own_frame <= own_boxes[:, 1] + _HAIR)).all(axis=1)
-    covered = np.zeros(grid.floor.shape, bool)
-    covered[cells[is_under, 0], cells[is_under, 1]] = True
-    return covered
+def _open_regions(site: Site, areas: Array, grid: Grid, level_m: float, robot_height_m: float) -> Array:
+    """The regions between the outlines that are floor, not the inside of an object or the space under its top."""
+    prober = site.prober
+    sizes = np.bincount(areas.ravel())
+    is_open = sizes * grid.cell_m**2 >= _LEAST_FREE_M2
+    is_open[0] = False
+    chosen = np.flatnonzero(is_open)
+    cells = np.flatnonzero(is_open[areas])
+    cells = cells[np.argsort(areas.ravel()[cells], kind="stable")]
+    picks = (sizes[chosen].cumsum() - sizes[chosen])[:, None] + (np.arange(_SPOTS) * 0.618 + 0.3) % 1 * sizes[
+        chosen, None
+    ]
+    spots = np.stack(np.divmod(cells[picks.astype(int).ravel()], grid.shape[1]), axis=1)
+    spots_m = np.insert(grid.centers_m(spots), 2, level_m + SLIGHT_M, axis=1)
+
+    heights_m = prober.boxes[:, :, 2] - level_m
+    items = np.flatnonzero(
+        site.building.is_item & (heights_m[:, 0] < robot_height_m) & (heights_m[:, 1] > _DRIVEN_OVER_M)
+    )
+    pairs = neighbours(np.vstack([prober.boxes[items], np.stack([spots_m, spots_m], axis=1)]), grid.cell_m)
+    item, spot = pairs[(pairs[:, 0] < len(items)) & (pairs[:, 1] >= len(items))].T - [[0], [len(items)]]
+    is_covered = np.zeros(len(spots_m), bool)
+    is_covered[spot[np.isfinite(prober.cast(items[item], spots_m[spot, None], Z)[:, 0])]] = True
+    is_open[chosen] = ~is_covered.reshape(-1, _SPOTS).all(axis=1)
+    return is_open[areas]

@@ -2,41 +2,50 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from ..core.errors import AssetError
-from ..core.limits import MAX_AUDIT_PAIRS
 from ..geometry.assembly import Assembly
-from ..geometry.rays import RayTarget
-from ..geometry.transforms import BOX_DIRECTIONS, Array, Z, apply, boxes_of_runs, groups, ramps
+from ..geometry.atlas import Atlas
+from ..geometry.surface import Surface
+from ..geometry.transforms import BOX_DIRECTIONS, Array, Z, apply, boxes_of_runs, corners, groups
+
+TIPS = 6
 
 _MAX_CROSSINGS = 12
-_MAX_PATCHES = 256  # boxes that stand for a shape's triangles
+_MAX_PATCHES = 256
+_RAYS_AT_ONCE = 1 << 15
+_POINTS_AT_ONCE = 1 << 19
+_TRIANGLES_AT_ONCE = 2_000_000
+_TIP = 1e-3  # of an object's height: points this near its end are tips
+_INWARDS = 1e-3  # so that a crate on a crate of the same size does not stand on its very edge
 
 
 class Prober:
-    """One tree for each distinct shape; rays are carried into each object's own frame."""
+    """Rays are carried into each object's own frame, so copies of a shape cost nothing."""
 
     def __init__(self, objects: Assembly) -> None:
-        self._objects = objects
-        self._targets: dict[int, RayTarget] = {}
-        self._patches: dict[int, Array] = {}
+        self.objects = objects
+        self.boxes = objects.part_boxes
+        self.atlas = Atlas(objects.shapes, objects.own_boxes)
         matrices = objects.matrices.copy()
         flat = np.abs(np.linalg.det(matrices)) < 1e-30
         matrices[flat, :3, :3] += 1e-7 * np.eye(3)
         self.to_own = np.linalg.inv(matrices)
+        self._known_patches: dict[int, Array] = {}
 
     def cast(self, objects: Array, origins: Array, directions: Array) -> Array:
         """How far each of (n, k, 3) rays goes before it meets object n; infinity if it never does."""
-        linear = self.to_own[objects, :3, :3]
-        starts = origins @ linear + self.to_own[objects, 3:, :3]
-        own = np.broadcast_to((directions if directions.ndim == 3 else directions[None, None]) @ linear, starts.shape)
+        directions = directions if directions.ndim == 3 else directions[None, None]
         distances = np.empty(origins.shape[:2])
-        for shape_id, rows in groups(self._objects.shape_ids[objects]):
-            hits = self._target(shape_id).cast(starts[rows].reshape(-1, 3), own[rows].reshape(-1, 3))
-            found = np.full(len(rows) * origins.shape[1], np.inf)
-            found[hits.rays] = hits.distances
-            distances[rows] = found.reshape(len(rows), -1)
+        step = max(_RAYS_AT_ONCE // max(origins.shape[1], 1), 1)
+        for start in range(0, len(objects), step):
+            some = slice(start, start + step)
+            to_own = self.to_own[objects[some]]
+            own_origins = origins[some] @ to_own[:, :3, :3] + to_own[:, 3:, :3]
+            own_directions = (directions if len(directions) == 1 else directions[some]) @ to_own[:, :3, :3]
+            distances[some] = self.atlas.cast(self.objects.shape_ids[objects[some]], own_origins, own_directions)
         return distances
 
     def inside(self, objects: Array, points: Array, clearance: float) -> Array:
@@ -62,64 +71,81 @@ class Prober:
         result[rows[odd.sum(axis=1) >= 3]] = True
         return result
 
-    def may_cross(self, objects: Array, corners_m: Array) -> Array:
-        """Whether each object's surface might pass through the box with those (n, 8, 3) corners."""
-        own = apply(corners_m, self.to_own[objects])
+    def may_cross(self, objects: Array, boxes_m: Array) -> Array:
+        """Whether each object's surface might pass through its (2, 3) box."""
+        own = apply(corners(boxes_m), self.to_own[objects])
         low, high, result = own.min(axis=1), own.max(axis=1), np.zeros(len(objects), bool)
-        for shape_id, rows in groups(self._objects.shape_ids[objects]):
-            self._target(shape_id)
-            patches = self._patches[shape_id]
+        for shape_id, rows in groups(self.objects.shape_ids[objects]):
+            patches = self._patches(shape_id)
             meets = np.ones((len(rows), patches.shape[1]), bool)
             for axis in range(3):
                 meets &= (low[rows, axis, None] < patches[1, :, axis]) & (high[rows, axis, None] > patches[0, :, axis])
             result[rows] = meets.any(axis=1)
         return result
 
-    def _target(self, shape_id: int) -> RayTarget:
-        if shape_id not in self._targets:
-            surface = self._objects.shapes[shape_id].surface()
-            self._targets[shape_id] = RayTarget(surface)
-            total = len(surface.triangles)
-            starts = 3 * np.arange(0, total, total // _MAX_PATCHES + 1)
-            self._patches[shape_id] = boxes_of_runs(surface.points[surface.triangles.ravel()], starts)
-        return self._targets[shape_id]
+    def _patches(self, shape_id: int) -> Array:
+        """(2, n, 3): boxes that stand for runs of a shape's triangles."""
+        if shape_id not in self._known_patches:
+            first, total = self.atlas.first_triangles[shape_id], self.atlas.triangle_counts[shape_id]
+            points = self.atlas.points[self.atlas.triangles[first : first + total].ravel()]
+            self._known_patches[shape_id] = boxes_of_runs(
+                points, np.arange(0, 3 * total, 3 * (total // _MAX_PATCHES + 1))
+            )
+        return self._known_patches[shape_id]
+
+    def surface(self, objects: Array, cell_m: float = 0.0) -> Surface:
+        """Of these objects, in the world. Where that is very much, detail finer than the cell may go."""
+        atlas, shape_ids = self.atlas, self.objects.shape_ids[objects]
+        point_counts, triangle_counts = atlas.point_counts[shape_ids], atlas.triangle_counts[shape_ids]
+        if triangle_counts.sum() > _TRIANGLES_AT_ONCE or not triangle_counts.all():
+            return self.objects.select(objects).surface(2 * cell_m)
+        matrices = self.objects.matrices[objects, :, :3].repeat(point_counts, axis=0)
+        points = np.einsum("ni,nij->nj", atlas.points_of(shape_ids), matrices[:, :3]) + matrices[:, 3]
+        offsets = point_counts.cumsum() - point_counts - atlas.first_points[shape_ids]
+        triangles = atlas.corners_of(shape_ids) + offsets.repeat(triangle_counts)[:, None]
+        return Surface(points, triangles.astype(np.int32))
+
+    def samples(self, objects: Array, count: int) -> Array:
+        """(n, count, 3) points on each object's surface."""
+        return apply(self.atlas.samples(self.objects.shape_ids[objects], count), self.objects.matrices[objects])
+
+    def tips(self, objects: Array, sign: int) -> Array:
+        """(n, TIPS, 3): some of each object's lowest (-1) or highest (1) points."""
+        ups = sign * self.objects.matrices[objects, :3, 2]
+        ups = np.round(ups / np.abs(ups).max(axis=1, keepdims=True).clip(1e-30), 4)
+        shape_ids = self.objects.shape_ids[objects]
+        leaders, kinds = alike(np.column_stack([shape_ids, ups]))  # copies that stand the same way up share the search
+        own = np.empty((len(leaders), TIPS, 3))
+        for some in batches(self.atlas.point_counts[shape_ids[leaders]], _POINTS_AT_ONCE):
+            own[some] = self._own_tips(shape_ids[leaders[some]], ups[leaders[some]])
+        own += _INWARDS * (own.mean(axis=1, keepdims=True) - own)
+        return apply(own[kinds], self.objects.matrices[objects])
+
+    def _own_tips(self, shape_ids: Array, ups: Array) -> Array:
+        points, counts = self.atlas.points_of(shape_ids), self.atlas.point_counts[shape_ids]
+        starts = counts.cumsum() - counts
+        heights = np.einsum("ij,ij->i", points, ups.repeat(counts, axis=0))
+        highest, lowest = np.maximum.reduceat(heights, starts), np.minimum.reduceat(heights, starts)
+        is_tip = heights >= (highest - _TIP * (highest - lowest)).repeat(counts)
+        totals = np.add.reduceat(is_tip, starts, dtype=int)
+        picks = (totals.cumsum() - totals)[:, None] + np.arange(TIPS) * totals[:, None] // TIPS
+        return points[np.flatnonzero(is_tip)[picks]]
 
 
-def neighbours(boxes: Array, margin: float) -> Array:
-    """(pairs, 2): each two boxes that overlap seen from above, once."""
-    if len(boxes) < 2:
-        return np.zeros((0, 2), int)
-    low, high = boxes[:, 0, :2] - margin, boxes[:, 1, :2] + margin
-    # Clamping keeps every overlap, and stops a ground plane or a stray object from setting the grid's size.
-    start, stop = np.quantile(low, 0.01, axis=0, method="higher"), np.quantile(high, 0.99, axis=0, method="lower")
-    cell = float(np.median((high - low).max(axis=1)))
-    while True:
-        first, last = (((np.clip(end, start, stop) - start) / cell).astype(np.int64) for end in (low, high))
-        if (last - first + 1.0).prod(axis=1).sum() <= 16 * len(boxes):
-            break
-        cell *= 2
-    owners, cells = cells_under(first, last)
-    keys = cells[:, 0] * (cells[:, 1].max() + 1) + cells[:, 1]
-    order = np.argsort(keys, kind="stable")
-    owners, cells, keys = owners[order], cells[order], keys[order]
-    later = np.searchsorted(keys, keys, side="right") - np.arange(len(keys)) - 1
-    if later.sum() > MAX_AUDIT_PAIRS:
-        raise AssetError(f"its objects are so piled up that over {MAX_AUDIT_PAIRS:,} pairs would need comparing.")
-    here = np.repeat(np.arange(len(keys)), later)
-    a, b = owners[here], owners[here + ramps(later) + 1]
-    keep = np.ones(len(a), bool)
-    for axis in (0, 1):  # a pair belongs to the cell where its overlap starts
-        keep &= np.maximum(first[a, axis], first[b, axis]) == cells[here, axis]
-        keep &= (low[a, axis] <= high[b, axis]) & (low[b, axis] <= high[a, axis])
-    return np.stack([a[keep], b[keep]], axis=1)
+def alike(rows: Array) -> tuple[Array, Array]:
+    """The number of one row of each kind, and the kind of each row."""
+    order = np.lexsort(rows.T)
+    is_first = np.ones(len(rows), bool)
+    is_first[1:] = (rows[order[1:]] != rows[order[:-1]]).any(axis=1)
+    kinds = np.empty(len(rows), int)
+    kinds[order] = is_first.cumsum() - 1
+    return order[is_first], kinds
 
 
-def cells_under(first: Array, last: Array) -> tuple[Array, Array]:
-    """For rectangles of cells with these (n, 2) corners, both included: the number of the rectangle, and the cell."""
-    spans = np.maximum(last - first + 1, 0)
-    totals = spans.prod(axis=1)
-    owners, within = np.repeat(np.arange(len(first)), totals), ramps(totals)
-    return owners, first[owners] + np.stack(np.divmod(within, spans[owners, 1]), axis=1)
+def batches(sizes: Array, limit: int) -> Iterator[Array]:
+    """The numbers of things of these sizes, in runs of about that total."""
+    if len(sizes):
+        yield from np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(sizes.cumsum() // limit)) + 1)
 
 
 def spread(count: int) -> Array:

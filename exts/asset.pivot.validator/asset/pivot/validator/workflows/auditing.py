@@ -5,71 +5,85 @@ from __future__ import annotations
 import gc
 import logging
 import os
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 from pxr import Usd
 
+from ..checks.baseline import audit_against_baseline
 from ..core.errors import AssetError, describe, expect
 from ..core.files import PathLike
-from ..core.paths import shown_like
+from ..core.outputs import OutputGuard
 from ..core.settings import Settings, settings_or_default
-from ..model.audit_report import AuditReport, Blame, FaultyAsset, FloorUse, SceneFinding, SceneObject
+from ..model.audit_report import AuditFiles, AuditReport, FloorUse, SceneFinding
 from ..model.findings import Finding, ranked, shown_to_user
-from ..model.measures import Bounds
 from ..model.placed import Scene
+from ..report.json_file import load_baseline
 from ..report.writing import report_files, write_report
-from ..scene.inspection import Inspection, inspect_scene
-from ..scene.occupancy import floor_use
-from ..scene.rules import RULES
+from ..scene.inspection import Inspection
 from ..usd.read.console import usd_session, warning_findings
 from ..usd.read.objects import read_scene
 from ..usd.read.opening import layer_files
 from ..usd.read.survey import Checkpoint
+from .audit_results import with_results
 from .driver import Driver, run_now
 from .sources import Opened, Source, name_of, open_source
 from .usage import guard_for
 
 log = logging.getLogger(__name__)
 
-_MAP_NAME = "occupancy.png"
 
+def audit(
+    source: Source,
+    settings: Settings | None = None,
+    *,
+    out: PathLike | None = None,
+    repair: PathLike | None = None,
+    baseline: PathLike | None = None,
+) -> dict[str, Any]:
+    """Audit a file or an open stage. With `out`, write audit.json, audit.html, the pictures and the maps there.
 
-def audit(source: Source, settings: Settings | None = None, *, out: PathLike | None = None) -> dict[str, Any]:
-    """Audit a file or an open stage. With `out`, write audit.json, audit.html and occupancy.png there.
-
-    Returns the content of audit.json. A file that cannot be used gives the status "error", not an exception.
+    `repair` names a layer to write, in which what floats or is sunk stands on its support. `baseline` is an earlier
+    audit.json. Returns the content of audit.json, whose status is "error" if the scene cannot be used.
     """
-    expect("out", out, str | os.PathLike | None, "a folder's path or None")
-    return audit_source(source, settings_or_default(settings), out).to_dict()
+    files = AuditFiles(out, repair, baseline)
+    for name, path in files._asdict().items():
+        expect(name, path, str | os.PathLike | None, "a path or None")
+    return audit_source(source, settings_or_default(settings), files).to_dict()
 
 
-def audit_file(path: str, settings: Settings, out: str) -> AuditReport:
+def audit_file(path: str, settings: Settings, files: AuditFiles) -> AuditReport:
     """For a worker process."""
     gc.disable()  # one pass that makes many objects and keeps them all
-    return audit_source(path, settings, out)
+    return audit_source(path, settings, files)
 
 
-def audit_source(source: Source, settings: Settings, out: PathLike | None) -> AuditReport:
+def audit_source(source: Source, settings: Settings, files: AuditFiles) -> AuditReport:
     name = name_of(source)
-    guard = guard_for(layer_files(source) if isinstance(source, Usd.Stage) else [name], settings)
-    for path in [*report_files(out, "audit"), os.path.join(out, _MAP_NAME)] if out else ():
+    settings = settings.for_path(name)
+    inputs = layer_files(source) if isinstance(source, Usd.Stage) else [name]
+    guard = guard_for([*inputs, *([os.fspath(files.baseline)] if files.baseline else [])], settings)
+    for path in report_files(files.out, "audit") if files.out else ():
         guard.check_report(path)
+    if files.repair:
+        guard.check_usd(files.repair)
+    earlier = load_baseline(files.baseline, AuditReport) if files.baseline else None
     try:
-        report = run_now(audit_stage(open_source(source), settings, out, Driver()))
+        report = run_now(audit_stage(open_source(source), settings, files, guard, Driver()))
     except (AssetError, MemoryError) as error:
         report = AuditReport.failed(name, describe(error), settings)
-    if out:
-        write_report(report, out, "audit", guard)
+    if earlier:
+        report = audit_against_baseline(report, earlier)
+    if files.out:
+        write_report(report, files.out, "audit", guard)
     return report
 
 
-async def audit_stage(opened: Opened, settings: Settings, media: PathLike | None, driver: Driver) -> AuditReport:
-    """The steps of an audit. The map is drawn if there is a folder for it."""
+async def audit_stage(
+    opened: Opened, settings: Settings, files: AuditFiles, guard: OutputGuard, driver: Driver
+) -> AuditReport:
+    """The steps of an audit."""
     driver.report_progress("Reading the scene", 0.1)
     scene, findings = await driver.read(opened.stage, "/", partial(_read, opened, settings))
     log.info("%s: %d objects", opened.name, len(scene.objects))
@@ -78,12 +92,18 @@ async def audit_stage(opened: Opened, settings: Settings, media: PathLike | None
     if not scene.objects:
         message = "The scene draws nothing."
         return replace(report, message=message, occupancy=FloorUse(message=message))
-    driver.report_progress("Auditing", 0.6)
-    inspection = await driver.compute(inspect_scene, scene, settings)
-    report = await driver.compute(_with_results, report, inspection)
-    if media and report.occupancy.rating:
-        await driver.compute(_draw_map, report, inspection, os.path.join(media, _MAP_NAME))
-        report = replace(report, occupancy=report.occupancy._replace(map=_MAP_NAME))
+    driver.report_progress("Auditing", 0.5)
+    inspection = await driver.compute(Inspection, scene, settings)
+    report = await driver.compute(with_results, report, inspection)
+    if files.out:
+        from .audit_media import with_media
+
+        driver.report_progress("Drawing", 0.8)
+        report = await driver.compute(with_media, report, inspection, files.out, guard)
+    if files.repair:
+        from .dropping import write_repair
+
+        report = replace(report, repair=write_repair(opened.stage, inspection, report, files.repair, guard))
     return report
 
 
@@ -91,44 +111,3 @@ def _read(opened: Opened, settings: Settings, checkpoint: Checkpoint) -> tuple[S
     with usd_session() as console:
         scene, findings = read_scene(opened.stage, settings, checkpoint)
     return scene, findings + warning_findings([*opened.console, *console], "/", layer_files(opened.stage))
-
-
-def _with_results(report: AuditReport, inspection: Inspection) -> AuditReport:
-    scene = inspection.scene
-    shown = {file: shown_like(file, report.path) for file in {source.path for source in scene.sources if source}}
-    findings = [
-        finding._replace(asset=finding.asset and shown[finding.asset]) for rule in RULES for finding in rule(inspection)
-    ]
-    boxes = (scene.objects.part_boxes.round(6) + 0.0).tolist()
-    is_shell = inspection.building.is_shell.tolist()
-    objects = tuple(
-        SceneObject(prim, Bounds(tuple(low), tuple(high)), source and shown[source.path], is_building)
-        for prim, (low, high), source, is_building in zip(scene.objects.paths, boxes, scene.sources, is_shell)
-    )
-    return replace(
-        report,
-        free_space_pct=inspection.occupancy.free_pct,
-        occupancy=floor_use(inspection.occupancy),
-        findings=(*report.findings, *findings),
-        faulty_assets=_faulty_assets(findings),
-        objects=objects,
-    )
-
-
-def _faulty_assets(findings: Iterable[SceneFinding]) -> tuple[FaultyAsset, ...]:
-    misplaced = defaultdict(list)
-    for finding in findings:
-        if finding.blame == Blame.PIVOT and finding.asset and finding.prim:
-            misplaced[finding.asset].append(finding.prim)
-    return tuple(FaultyAsset(file, tuple(prims), file) for file, prims in misplaced.items())
-
-
-def _draw_map(report: AuditReport, inspection: Inspection, path: str) -> None:
-    from ..render.drawing import save_picture
-    from ..render.pictures import occupancy_map
-
-    objects = inspection.scene.objects
-    faulty = {finding.prim for finding in report.findings}
-    marked = objects.part_boxes[np.array([prim in faulty for prim in objects.paths])]
-    caption = f"{report.free_space_pct:.0f}% free: {report.occupancy.rating}"
-    save_picture(occupancy_map(inspection.occupancy, report.settings.zones, marked, caption), path)

@@ -22,7 +22,7 @@ def zone_findings(inspection: Inspection) -> Iterator[SceneFinding]:
     if not zones:
         return
     objects = inspection.scene.objects
-    items = np.flatnonzero(inspection.building.is_item).tolist()
+    items = np.flatnonzero(inspection.site.building.is_item).tolist()
     low = objects.part_boxes[items, 0].T
     high = objects.part_boxes[items, 1].T
     is_inside = np.array([zone.contains(low, high, inspection.settings.contact_tolerance_m) for zone in zones])

@@ -7,7 +7,7 @@ from functools import partial
 
 import omni.ui as ui
 
-from ...core.phrases import count, length
+from ...core.phrases import length
 from ...model.audit_report import AuditReport, FindingGroup, SceneFinding
 from ..state.scene_review import SceneReview
 from .style import TONES
@@ -15,7 +15,6 @@ from .tab import Shell, Tab
 from .widgets import LongList, Section, card, elided, row, text
 
 _ROW_PX = 24
-_PICTURE_PX = 128
 
 
 class SceneTab(Tab):
@@ -26,6 +25,7 @@ class SceneTab(Tab):
         self._rows: list[FindingGroup | SceneFinding] = []
         self._current: SceneFinding | None = None
         self.action("audit", "Audit Scene", review.run_audit, name="main", height=30)
+        self.action("drop", "Drop to Surface", review.drop_selected)
         self._sections = {
             "summary": Section(lambda: [review.audit, review.freshness.looks_stale], self._build_summary),
             "finding": Section(lambda: [review.current], self._build_current),
@@ -52,10 +52,10 @@ class SceneTab(Tab):
         assert audit
         if review.freshness.looks_stale:
             text("The scene has changed since this audit.", "warn")
-        totals = f"{count(len(audit.objects), 'object')}, {count(len(audit.findings), 'finding')}."
-        elided(f"{totals} {audit.occupancy.message}", height=0)
+        text(f"{audit.totals} {audit.occupancy.message}")
         with row():
             self.controls.button("next_finding", "Next", review.show_next)
+            self.action("drop_all", "Drop All", review.drop_all)
             self.controls.button("export_audit", "Export", partial(self.shell.ask_export, "audit.json", review.export))
 
     def _build_current(self) -> None:

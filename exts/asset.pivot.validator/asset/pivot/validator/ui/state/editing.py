@@ -6,6 +6,7 @@ import os
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeVar
 
 from ...checks.targets import Named, Target, parse_target
 from ...core.errors import Cancelled, FixError, PivotError, about
@@ -29,6 +30,7 @@ from .turns import in_thread
 _THIS_COPY = "This Copy"
 _SOURCE_FILE = "Source File"
 
+T = TypeVar("T")
 Plan = Callable[[Opened, Checkpoint], StageFix]
 
 
@@ -41,7 +43,7 @@ async def fix(session: Session, target: Target, reshape: Reshape = Reshape()) ->
     result.require_fresh()
     session.report_progress("Fixing", 0.1)
     with about(result.subject):
-        planned = await _plan_on_a_copy(session, plan)
+        planned = await plan_on_a_copy(session, plan)
     if planned.patch or planned.file:
         await _apply(session, planned)
     else:
@@ -98,7 +100,7 @@ async def _choose_scope(session: Session, request: FixRequest) -> Plan:
     return lambda scene, checkpoint: plan_prim_fixes(scene, request, () if scope == _THIS_COPY else others, checkpoint)
 
 
-async def _plan_on_a_copy(session: Session, plan: Plan) -> StageFix:
+async def plan_on_a_copy(session: Session, plan: Callable[[Opened, Checkpoint], T]) -> T:
     """On another thread, so that the window stays alive however large the scene is."""
     stage = await session.host.stage()
     copies = LayerCopies(stage, stage.GetLayerStack())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,17 +12,20 @@ from ...core.errors import AssetError
 from ...core.settings import Settings
 from ...geometry.assembly import Assembly
 from ...geometry.shapes import Mesh, Shape
+from ...geometry.transforms import Array
 from ...model.findings import Code, Finding, Severity
 from ...model.placed import Referenced, Scene
 from .arcs import arcs_of
 from .gprims import SHAPE_TYPES
+from .grouping import Handles, descendants, is_body, is_machine, is_object
 from .intent import read_intent
 from .loading import load_findings
 from .stage_frame import read_frame, time_code
 from .survey import Checkpoint
 from .walk import CHILDREN, GeometryReader
-from .xforms import IDENTITY, Xforms
+from .xforms import Xforms
 
+_UNMOVED = np.eye(4).tobytes()
 _SUB_SCENE_M = 5.0  # a larger reference that places files is a room or a bay, not one object
 _MAX_SHARED_POINTS = 5000  # larger meshes are not compared to find copies
 
@@ -40,23 +42,27 @@ def read_scene(stage: Usd.Stage, settings: Settings, checkpoint: Checkpoint) -> 
             pending += [(child, purpose) for child in reversed(children)]
         if len(collector.paths) > limits.MAX_AUDIT_OBJECTS:
             raise AssetError(f"it holds more than the limit of {limits.MAX_AUDIT_OBJECTS:,} objects.")
+    whole = np.flatnonzero(collector.leave_out_broken())
     survey = collector.reader.survey
     findings += [*collector.findings, *survey.findings, *load_findings(stage.GetPseudoRoot(), survey, checkpoint)[0]]
     matrices = np.asarray(Vt.Matrix4dArray(collector.matrices)).reshape(-1, 4, 4) @ frame.to_m
-    objects = Assembly.of(collector.shapes, matrices, collector.paths)
+    objects = Assembly.of([collector.shapes[n] for n in whole], matrices[whole], [collector.paths[n] for n in whole])
     is_sane = np.abs(objects.loose_boxes).max(axis=(1, 2), initial=0) < limits.MAX_LENGTH_M
     message = "Its transform is NaN, infinite or absurdly large, so it was left out."
-    findings += [Code.BROKEN_GEOMETRY.at(collector.paths[n], message, Severity.ERROR) for n in np.flatnonzero(~is_sane)]
+    findings += [
+        Code.BROKEN_GEOMETRY.at(objects.paths[n], message, Severity.ERROR) for n in np.flatnonzero(~is_sane).tolist()
+    ]
     sane = np.flatnonzero(is_sane)
+    sources = [collector.sources[n] for n in whole[sane]]
     return Scene(
-        objects.select(sane), [collector.sources[n] for n in sane], frame.meters_per_unit, frame.to_m
+        objects if is_sane.all() else objects.select(sane), sources, frame.meters_per_unit, frame.to_m
     ), findings
 
 
 class _Collector:
     def __init__(self, stage: Usd.Stage, reader: GeometryReader, meters_per_unit: float) -> None:
         self.reader, self._stage, self._meters_per_unit = reader, stage, meters_per_unit
-        self._default = stage.GetDefaultPrim()
+        self._handles = Handles()
         self.shapes: list[Shape] = []
         self.matrices: list[Gf.Matrix4d] = []
         self.paths: list[str] = []
@@ -64,7 +70,9 @@ class _Collector:
         self.findings: list[Finding] = []
         self._contents: dict[object, Assembly | None] = {}
         self._sub_scenes: set[object] = set()
-        self._meshes: dict[tuple[bytes, bytes], Mesh] = {}
+        self._meshes: dict[tuple[bytes, ...], Mesh] = {}
+        self._drawn: list[tuple[Usd.Prim, Assembly | None, list[tuple[str, Shape]]]] = []
+        self._wholes: list[Assembly] = []  # for each object, the reading that it came from
         self._files: dict[tuple[Sdf.Layer, Any], Referenced | None] = {}
 
     def visit(self, prim: Usd.Prim, inherited_purpose: str) -> list[Usd.Prim]:
@@ -76,7 +84,7 @@ class _Collector:
         if prim.GetAttribute("visibility").Get(self.reader.xforms.time) == "invisible":
             return []
         is_drawable = type_name in SHAPE_TYPES or type_name == "PointInstancer"
-        if not (is_drawable or self._is_object(prim)):
+        if not (is_drawable or is_object(prim, self.reader.xforms)):
             return prim.GetFilteredChildren(CHILDREN)
         specs = prim.GetPrimStack()
         # Specs that only place the prim do not change what it draws, so the rest tell which prims draw the same.
@@ -94,42 +102,42 @@ class _Collector:
         if key in self._sub_scenes:
             return prim.GetFilteredChildren(CHILDREN)
         if contents := self._contents[key]:
-            self._add(prim, path, contents, self._source(specs))
+            handle = self._handles.of(prim)
+            self._add(prim, path if handle is prim else handle.GetPath().pathString, contents, self._source(specs))
         return []
 
-    def _is_object(self, prim: Usd.Prim) -> bool:
-        kind = prim.GetMetadata("kind")
-        is_world = (
-            prim == self._default if self._default else prim.GetParent().IsPseudoRoot() and prim.GetName() == "World"
-        )
-        if kind in ("group", "assembly") or is_world:
-            return False
-        if kind or _is_placed(prim):
-            return True
-        # Plain prims are one object if they were moved into place together, and hold nothing that was placed.
-        is_moved = self.reader.xforms.local(prim)[0] != IDENTITY
-        return is_moved and not any(
-            _is_placed(p) or p.GetMetadata("kind") or p.IsA(UsdGeom.PointInstancer) for p in _below(prim)
-        )
+    def leave_out_broken(self) -> Array:
+        """Which objects are whole. Meshes are checked here, all at once, since one by one is slow."""
+        self.reader.settle_meshes()
+        broken = set()
+        for prim, contents, shapes in self._drawn:
+            if faults := [f"{path} {shape.fault}." for path, shape in shapes if shape.fault]:
+                self.findings.append(_left_out(prim, faults[0]))
+                broken.add(contents)
+        return np.array([contents not in broken for contents in self._wholes], bool)
 
     def _is_sub_scene(self, prim: Usd.Prim, contents: Assembly) -> bool:
         """A large reference with no kind, which places whole files of its own."""
-        world = np.array(self.reader.xforms.world(prim))
         if len(contents) < 2 or prim.GetMetadata("kind") or (source := self._source(prim.GetPrimStack())) is None:
             return False
+        self.reader.settle_meshes()
+        if any(shape.fault for _, shape in self._drawn[-1][2]):
+            return False
+        world = np.array(self.reader.xforms.world(prim))
         size_m = np.ptp(contents.transformed(world).box, axis=0).max() * self._meters_per_unit
         size_m = min(size_m, np.ptp(contents.box, axis=0).max() * source.meters_per_unit)
-        return size_m > _SUB_SCENE_M and sum(bool(self._source(below.GetPrimStack())) for below in _below(prim)) > 1
+        if size_m <= _SUB_SCENE_M or is_body(prim) or is_machine(prim):
+            return False
+        return sum(bool(self._source(below.GetPrimStack())) for below in descendants(prim)) > 1
 
     def _read(self, prim: Usd.Prim) -> tuple[Assembly | None, bool]:
         try:
             contents, is_shareable = self.reader.read_contents(prim)
-            for path, fault in self.reader.faults():
-                raise AssetError(f"{path} {fault}.")
+            self._drawn.append((prim, contents, self.reader.take_shapes()))
             if contents and contents.count > limits.MAX_INSTANCES:
                 raise AssetError(f"It draws more than the limit of {limits.MAX_INSTANCES:,} instances.")
         except AssetError as error:
-            self.findings.append(Code.BROKEN_GEOMETRY.at(prim.GetPath(), f"{error} It was left out.", Severity.ERROR))
+            self.findings.append(_left_out(prim, str(error)))
             return None, False
         return contents, is_shareable
 
@@ -144,12 +152,12 @@ class _Collector:
             self.sources += [sources[number] for number in only.shape_ids]
             self.matrices.extend(Vt.Matrix4dArray.FromNumpy(only.matrices @ np.array(world)))
             self.paths += only.paths
+            self._wholes += [contents] * len(only)
             return
-        is_bare = type_name in SHAPE_TYPES and len(contents) == 1 and (contents.matrices[0] == np.eye(4)).all()
-        if (
-            is_bare and isinstance(only, Mesh) and len(only.points) < _MAX_SHARED_POINTS
-        ):  # pasted copies share one ray tree
-            only = self._meshes.setdefault((only.points.tobytes(), only.indices.tobytes()), only)
+        is_bare = len(contents) == 1 and contents.matrices.tobytes() == _UNMOVED
+        if is_bare and isinstance(only, Mesh) and len(only.points) < _MAX_SHARED_POINTS:  # pasted copies are one shape
+            only = self._meshes.setdefault((only.points.tobytes(), only.indices.tobytes(), only.counts.tobytes()), only)
+        self._wholes.append(contents)
         self.shapes.append(only if is_bare else contents)
         self.matrices.append(world)
         self.paths.append(path)
@@ -176,6 +184,10 @@ class _Collector:
         return None
 
 
+def _left_out(prim: Usd.Prim, cause: str) -> Finding:
+    return Code.BROKEN_GEOMETRY.at(prim.GetPath(), f"{cause} It was left out.", Severity.ERROR)
+
+
 def _describe(identifier: str, prim_path: Sdf.Path) -> Referenced | None:
     layer = Sdf.Layer.Find(identifier)
     stage = Usd.Stage.Open(layer) if layer else None
@@ -192,18 +204,3 @@ def _describe(identifier: str, prim_path: Sdf.Path) -> Referenced | None:
 
 def _says_more_than_where(spec: Sdf.PrimSpec) -> bool:
     return bool(spec.nameChildren) or not all(name.startswith("xformOp") for name in spec.properties.keys())  # noqa: SIM118
-
-
-def _is_placed(prim: Usd.Prim) -> bool:
-    return prim.IsInstance() or prim.HasAuthoredReferences() or prim.HasAuthoredPayloads()
-
-
-def _below(prim: Usd.Prim) -> Iterator[Usd.Prim]:
-    """Descendants, less materials, which are often references but never objects."""
-    prims = iter(Usd.PrimRange(prim, CHILDREN))
-    next(prims)
-    for below in prims:
-        if below.GetTypeName() == "Material":
-            prims.PruneChildren()
-        else:
-            yield below

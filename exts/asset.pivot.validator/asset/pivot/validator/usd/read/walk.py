@@ -97,15 +97,14 @@ class GeometryReader:
             roles = {role: parts.transformed(np.array(world.GetInverse())) for role, parts in self.read(prim).items()}
         return roles.get(Role.DRAWN) or roles.get(Role.PROXY), not resets
 
-    def faults(self) -> list[tuple[str, str]]:
-        """The drawn prims read since the last call that cannot be used, with the cause."""
-        self._settle()
+    def take_shapes(self) -> list[tuple[str, Shape]]:
+        """The drawn prims read since the last call. Their faults are known only after `settle_meshes`."""
         shapes, self._shapes = self._shapes, []
-        return [(path, shape.fault) for path, shape, role in shapes if shape.fault and role]
+        return [(path, shape) for path, shape, role in shapes if role]
 
     def finish(self, roles: dict[Role, Assembly]) -> Assembly | None:
         """Check everything read, and return what counts as drawn."""
-        self._settle()
+        self.settle_meshes()
         counted = Role.DRAWN if Role.DRAWN in roles else Role.PROXY
         self.survey.drawn = [path for path, _, role in self._shapes if role == counted]
         for path, shape, role in self._shapes:
@@ -249,11 +248,11 @@ class GeometryReader:
                 raise AssetError(f"it stores more than the limit of {limits.MAX_POINTS:,} points.")
         if isinstance(shape, Mesh) and type_name in ("Mesh", "TetMesh"):
             if self._unsettled_indices + len(shape.indices) > _SETTLE_AT_INDICES:
-                self._settle()
+                self.settle_meshes()
             self._unsettled.append(shape)
             self._unsettled_indices += len(shape.indices)
 
-    def _settle(self) -> None:
+    def settle_meshes(self) -> None:
         if self._unsettled:
             settle(self._unsettled)
             self._unsettled, self._unsettled_indices = [], 0

@@ -19,6 +19,7 @@ from ..read.opening import open_stage
 from ..read.stage_frame import read_frame
 
 APERTURE = 36.0
+_WORLD = Sdf.Path("/World")
 
 
 class Waypoint(NamedTuple):
@@ -28,30 +29,38 @@ class Waypoint(NamedTuple):
 
 
 def new_stage(layer: Sdf.Layer | None = None) -> Usd.Stage:
-    """A Z-up stage in metres, on an empty layer or in memory."""
+    """A Z-up stage in metres, on an empty layer or in memory. Its default prim is /World."""
+    stage = empty_stage(layer)
+    stage.SetDefaultPrim(UsdGeom.Xform.Define(stage, _WORLD).GetPrim())
+    return stage
+
+
+def empty_stage(layer: Sdf.Layer | None = None) -> Usd.Stage:
     stage = Usd.Stage.Open(layer or Sdf.Layer.CreateAnonymous())
     UsdGeom.SetStageUpAxis(stage, "Z")
     UsdGeom.SetStageMetersPerUnit(stage, 1.0)
     return stage
 
 
-def place_asset(
+def define_placement(
     stage: Usd.Stage,
     prim_path: str,
     asset_path: PathLike,
-    position_m: Sequence[float] = (0, 0, 0),
-    heading_deg: float = 0.0,
-    settings: Settings | None = None,
+    position_m: Sequence[float],
+    heading_deg: float,
+    settings: Settings,
 ) -> Usd.Prim:
-    """Reference an asset with its pivot at a position, converted from its own units and up axis."""
     try:
         with usd_session():
             source = open_stage(os.fspath(asset_path))
-            frame, _ = read_frame(source, settings or Settings())
+            frame, _ = read_frame(source, settings)
     except AssetError as error:
         raise AssetError(f"{asset_path}: {error}") from error
     units_per_m = _units_per_m(stage)
     holder = UsdGeom.Xform.Define(stage, prim_path)
+    default = stage.GetDefaultPrim()
+    if default and default != holder.GetPrim() and default.GetPath() == _WORLD and not default.GetChildren():
+        stage.ClearDefaultPrim()  # the layout is being built elsewhere, and an empty default prim would hide it
     holder.ClearXformOpOrder()
     holder.AddTranslateOp().Set(Gf.Vec3d(*map(float, position_m)) * units_per_m)
     holder.AddRotateXYZOp().Set((0, 0, heading_deg))

@@ -13,7 +13,7 @@ from ...core.settings import Settings
 from ...scene.lineup_layout import LineupLayout
 from ..edit.copying import copy_of, export
 from ..read.asset_paths import rename_asset_paths
-from .layout import aim_camera, define_ground, new_stage, place_asset
+from .layout import aim_camera, define_ground, define_placement, empty_stage
 
 ASSETS_PRIM = "/World/Assets"
 
@@ -22,7 +22,7 @@ def write_lineup_stage(
     files: Sequence[str], layout: LineupLayout, settings: Settings, path: PathLike, temporary: Path
 ) -> list[str]:
     """Write it to `temporary`, which is to become `path`, and return the prim of each file."""
-    stage = new_stage()
+    stage = empty_stage()
     stage.SetDefaultPrim(UsdGeom.Xform.Define(stage, "/World").GetPrim())
     UsdGeom.Xform.Define(stage, ASSETS_PRIM)
     prims = []
@@ -30,7 +30,7 @@ def write_lineup_stage(
         prim = f"{ASSETS_PRIM}/{Tf.MakeValidIdentifier(Path(file).stem)}"
         if stage.GetPrimAtPath(prim):
             prim = f"{prim}_{number}"
-        place_asset(stage, prim, file, position_m, settings=settings.for_path(file))
+        define_placement(stage, prim, file, position_m, 0.0, settings.for_path(file))
         prims.append(prim)
 
     define_ground(stage, "/World/Floor", layout.floor_half_sides_m, 0.0)

@@ -22,7 +22,7 @@ from ...render.shots import STEPS_PER_SECOND, TO_LIGHT, Shot
 from ..edit.copying import export
 from ..read.asset_paths import rename_asset_paths
 from ..read.stage_frame import time_code
-from .layout import Waypoint, bake_waypoints, define_camera, define_ground, new_stage, reference_asset
+from .layout import Waypoint, bake_waypoints, define_camera, define_ground, empty_stage, reference_asset
 
 _GROUND_RGB = (0.8, 0.8, 0.8)
 _GRID_RGB = (0.45, 0.45, 0.45)
@@ -44,7 +44,7 @@ class Scratch:
     ) -> None:
         self._asset, self._shots, self.layer = asset, shots, Sdf.Layer.CreateAnonymous()
         self.to_host = np.linalg.inv(to_metres_z_up(up_axis, meters_per_unit))
-        self._stage = new_stage(self.layer)
+        self._stage = empty_stage(self.layer)
         self.root, self.camera_path, self._scene = root, f"{root}/Camera", f"{root}/Scene"
         self._sweep = f"{self._scene}/Sweep"
         self.asset_path = f"{self._sweep}/Frame/Asset"
