@@ -39,6 +39,8 @@ def in_kit_doubles(path):
 
 if __name__ == "__main__":
     user = (standalone if sys.argv[1] == "standalone" else in_kit_doubles)(sys.argv[2])
+    from asset.pivot.validator.ui.state import editing
+
     session = user.panel.session
     user.frames(5)
     user.draws, user.longest_stall_s = False, 0.0  # drawing in software would take both cores
@@ -53,5 +55,11 @@ if __name__ == "__main__":
     user.frames(20)
     user.loop.call_soon(session.host.end_preview)
     user.frames(2)
-    print(f"{scored:.2f} s | {shown:.2f} s | {user.longest_stall_s * 1000:.0f} ms", flush=True)
+    stall_s = user.longest_stall_s
+    user.longest_stall_s = 0.0
+    session.start(editing.fix(session, "top"))
+    user.idle()
+    print(
+        f"{scored:.2f} s | {shown:.2f} s | {stall_s * 1000:.0f} ms | {user.longest_stall_s * 1000:.0f} ms", flush=True
+    )
     session.close()

@@ -35,7 +35,7 @@ INPUTS = {
 
 def generated(work, name, generator, *arguments):
     """In a process of its own: a child's peak memory counts what its parent held."""
-    path = work / (name if generator in ("library", "warehouse") else f"{name}.usdc")
+    path = work / (name if generator in ("library", "warehouse", "yard") else f"{name}.usdc")
     if not path.exists():
         subprocess.run(
             [sys.executable, "-c", f"import inputs; inputs.{generator}({str(path)!r}, *{arguments})"],
@@ -106,14 +106,40 @@ def validation(work, options):
 def scenes(work, options):
     out = work / "out"
     print("| Job | Seconds (MB) |\n|---|---|")
-    for objects in (10_000, 100_000):
-        scene = generated(work, f"warehouse{objects}", "warehouse", objects) / "warehouse.usdc"
-        print(
-            f"| audit, {objects:,} objects | {cell(timed([OURS, 'audit', scene, '--out', out], out, 3))} |", flush=True
-        )
+    warehouse = generated(work, "warehouse10000", "warehouse", 10_000) / "warehouse.usdc"
+    audits = {
+        "10,000 objects": [warehouse],
+        "the same with --repair": [warehouse, "--repair", out / "repaired.usda"],
+        "10,000 objects that all differ": [generated(work, "yard", "yard", 10_000) / "yard.usdc"],
+        "100,000 objects": [generated(work, "warehouse100000", "warehouse", 100_000) / "warehouse.usdc"],
+    }
+    if folder := os.environ.get("PIVOT_SCENES"):
+        audits |= {name: [Path(folder, name)] for name in json.loads(Path(folder, "expected.json").read_text())}
+    for title, arguments in audits.items():
+        print(f"| audit, {title} | {cell(timed([OURS, 'audit', *arguments, '--out', out], out, 3))} |", flush=True)
     library = generated(work, "library", "library", 1000)
     for title, path in (("100", library / "set0"), ("1,000", library)):
         print(f"| lineup, {title} props | {cell(timed([OURS, 'lineup', path, '--out', out], out, 3))} |", flush=True)
+
+
+def real(work, options):
+    """The library of real assets that PIVOT_LIBRARY names."""
+    library, out = os.environ.get("PIVOT_LIBRARY"), work / "out"
+    if not library:
+        return
+    print("| Job | Seconds (MB) |\n|---|---|")
+    scores = timed([OURS, "validate", library, "--no-video", "--out", out], out)
+    print(f"| Scores | {cell(scores)} |")
+    if options.nvidia_python:
+        rule = timed([options.nvidia_python, HERE / "peers.py", "nvidia", library], runs=3)
+        print(f"| NVIDIA's rule | {cell(rule, scores)} |")
+    jobs = {
+        "With pictures": ["validate", library, "--pictures"],
+        "With videos": ["validate", library],
+        "Fixed and normalised into a copy": ["fix", library, "--normalize"],
+    }
+    for title, arguments in jobs.items():
+        print(f"| {title} | {cell(timed([OURS, *arguments, '--out', out], out, 3))} |", flush=True)
 
 
 def endurance(work, options):
@@ -148,7 +174,9 @@ def api(work, options):
 
 
 def panel(work, options):
-    print("| Host | Input | Click to score | Click to first frame | Longest stall |\n|---|---|---|---|---|")
+    print(
+        "| Host | Input | Click to score | Click to first frame | Longest stall | In a fix |\n|---|---|---|---|---|---|"
+    )
     rows = [(name, *INPUTS[name][:3]) for name in ("prop", "scan")]
     rows.append(("assembly10000", "assembly, 10,000 meshes", "assembly", [10_000]))
     rows.append(("warehouse10000", "scene, 10,000 references", "warehouse", [10_000]))
@@ -161,7 +189,7 @@ def panel(work, options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (validation, scenes, endurance, api, panel)}
+    parts = {part.__name__: part for part in (validation, real, scenes, endurance, api, panel)}
     parser = argparse.ArgumentParser(description=__doc__)
     add = partial(parser.add_argument, metavar="PATH")
     add("--work", type=Path, help="keep the generated inputs here")

@@ -22,6 +22,7 @@ from asset.pivot.validator.render.shots import plan_shots
 from builders import ROOT, SAMPLES, measure, run
 
 IMAGES, DATA = ROOT / "docs" / "images", ROOT / "exts" / "asset.pivot.validator" / "data"
+PANEL_PX = 350
 
 
 def save(image, path):
@@ -61,31 +62,30 @@ def panel(work):
     from asset.pivot.validator.ui.state.session import Session
 
     session = Session(FileHost(str(SAMPLES / "chair_sunk.usda"), Settings(), user.next_frame))
-    user.panel = Panel(session, height=omni_ui.SIZE[1], position_x=0, position_y=0)
-    user.click("validate")
-    user.click("preview_fix")
-    user.click("scrub", across=0.25)
-    user.screenshot(work / "panel.png")
-    whole, bottom = Image.open(work / "panel.png"), user.panel.sections["fix"].frame.screen_position_y
-    save(whole.crop((0, 0, 350, bottom)), IMAGES / "panel.png")
-    save(whole.crop((0, bottom - 4, 350, user.panel.sections["settings"].frame.screen_position_y)), IMAGES / "fix.png")
+    user.panel = Panel(session, width=PANEL_PX, height=omni_ui.SIZE[1], position_x=0, position_y=0)
+    for control, name in (("validate", "panel.png"), ("mode:place", "fix.png")):
+        user.click(control)
+        user.screenshot(work / name)
+        save(Image.open(work / name).crop((0, 0, PANEL_PX, omni_ui.SIZE[1])), IMAGES / name)
+
+
+def screenshot(page_file, height, name):
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_viewport_size({"width": 1200, "height": height})
+        page.goto(page_file.as_uri(), wait_until="networkidle")
+        page.screenshot(path=IMAGES / name)
 
 
 def reports(work):
-    run("validate", SAMPLES.relative_to(ROOT), "--out", work, cwd=ROOT)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.set_viewport_size({"width": 1120, "height": 1130})
-        page.goto((work / "report.html").as_uri())
-        page.locator("summary").nth(1).click()
-        page.wait_for_function("document.querySelector('video')?.currentTime > 0.6")
-        page.evaluate("document.querySelectorAll('video').forEach(video => video.controls = false)")
-        page.screenshot(path=work / "report.png")
-    save(Image.open(work / "report.png"), IMAGES / "report.png")
+    run("validate", SAMPLES.relative_to(ROOT), "--pictures", "--out", work, cwd=ROOT)
+    screenshot(work / "report.html", 860, "report.png")
     run("lineup", SAMPLES, "--out", work)
     save(Image.open(work / "hero.png"), IMAGES / "lineup.png")
     inputs.warehouse(work, 200)
-    run("audit", work / "warehouse.usdc", "--out", work, "--settings", ROOT / "config" / "pivot-validator.toml")
+    shutil.copy(ROOT / "config" / "pivot-validator.toml", work)
+    run("audit", "warehouse.usdc", "--out", ".", cwd=work)
+    screenshot(work / "audit.html", 1000, "audit.png")
     save(Image.open(work / "occupancy.png"), IMAGES / "occupancy.png")
 
 

@@ -181,7 +181,7 @@ def test_an_audits_marks_and_rows_lead_to_each_other_and_a_waiver_passes_the_gat
     inputs.warehouse(tmp_path, 40)
     run("audit", "warehouse.usdc", "--out", ".", cwd=tmp_path, env=PLAIN_PATH)
     browser.open(tmp_path / "audit.html")
-    number = browser.names().index("4 2 copies of crate.usda")
+    number = browser.names().index("4 crate.usda, 2 copies")
     browser.click(browser.names()[number], "figcaption")
     browser.until(lambda: browser.texts("dialog dt")[:2] == ["/World/Hovering", "/World/HoveringOverDesk"])
     browser.until(lambda: browser.script("detail.querySelector('img').naturalWidth") == 384)

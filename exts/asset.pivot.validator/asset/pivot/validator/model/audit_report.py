@@ -83,7 +83,7 @@ class FindingGroup(NamedTuple):
     def name(self) -> str:
         if len(self.findings) == 1 or self.asset is None:
             return self.findings[0].prim or "The scene"
-        return f"{len(self.findings):,} copies of {os.path.basename(self.asset)}"
+        return f"{os.path.basename(self.asset)}, {len(self.findings):,} copies"
 
 
 class SceneObject(NamedTuple):

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 from PIL import Image
@@ -61,9 +63,11 @@ def overviews(
         ground_m = occupancy.level_m - _UNDER_FLOOR_M * site.building.has_floor
         storey = f", storey {number}" * (len(inspection.maps) > 1)
         figures = _figures(surfaces, pixel_m)
-        for name, camera in cameras.items():
+        with ThreadPoolExecutor() as threads:
+            images = list(threads.map(partial(_render, figures, ground_m=ground_m), cameras.values()))
+        for (name, camera), image in zip(cameras.items(), images):
             title = {"top": "From above", "hero": "From inside"}[name] + storey
-            image = _render(figures, camera, ground_m)
+
             add_bar(image, title, "Orange has a finding")
             marks = marks_in(camera, [paths[each] for each in own_marks], points_m)
             yield MarkedPicture(f"audit-{name}{f'-{number}' * (number > 1)}.jpg", title, marks), image

@@ -150,7 +150,7 @@ def plan_and_prove(opened: Opened, request: FixRequest, checkpoint: Checkpoint) 
         planned = plan_fix(opened, request, checkpoint)
         if not planned.patch:
             return planned
-        fixed = planned.move.prove(patched_stage(opened.stage, planned.patch), checkpoint)
+        fixed = planned.move.prove(patched_stage(opened.stage, planned.patch, checkpoint), checkpoint)
     return planned._replace(result=replace(planned.result, after=judge(fixed, opened.name, planned.move.settings)))
 
 
@@ -158,7 +158,7 @@ def plan_fix(opened: Opened, request: FixRequest, checkpoint: Checkpoint) -> Pla
     """Mend any stale fix, measure, reshape, find the target, and plan the move to it."""
     settings = request.settings.for_path(opened.name)
     mending = mending_patch(opened.stage, settings, checkpoint)
-    stage = patched_stage(opened.stage, mending) if mending else opened.stage
+    stage = patched_stage(opened.stage, mending, checkpoint) if mending else opened.stage
     reading = read_asset(stage, request.prim, settings, checkpoint)
     before = judge(reading.asset, opened.name, settings)
     if not before.checks:

@@ -56,7 +56,8 @@ export function markedPictures(rows) {
       named.add(row);
       return mark;
     });
-    const names = [...named].map((row) =>
+    const inOrder = [...named].sort((a, b) => a.number - b.number);
+    const names = inOrder.map((row) =>
       make("a", { className: row.tone, href: addressWith({ open: row.id }) }, `${row.number} ${row.name}`),
     );
     const image = make("img", { src: url(picture.file), alt: picture.title });

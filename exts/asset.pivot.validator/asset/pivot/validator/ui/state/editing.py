@@ -6,7 +6,10 @@ import os
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
+
+from pxr import Sdf
 
 from ...checks.targets import Named, Target, parse_target
 from ...core.errors import Cancelled, FixError, PivotError, about
@@ -25,7 +28,7 @@ from ...workflows.copy_fix import StageFix, plan_file_fix, plan_prim_fixes
 from ...workflows.sources import Opened
 from .asset_result import AssetResult
 from .session import Session
-from .turns import in_thread
+from .turns import in_thread, in_turns
 
 _THIS_COPY = "This Copy"
 _SOURCE_FILE = "Source File"
@@ -103,7 +106,8 @@ async def _choose_scope(session: Session, request: FixRequest) -> Plan:
 async def plan_on_a_copy(session: Session, plan: Callable[[Opened, Checkpoint], T]) -> T:
     """On another thread, so that the window stays alive however large the scene is."""
     stage = await session.host.stage()
-    copies = LayerCopies(stage, stage.GetLayerStack())
+    copying = partial(LayerCopies, stage, stage.GetLayerStack())
+    copies = await in_turns(stage, Sdf.Path.absoluteRootPath, copying, session.host.next_frame)
     edits = EditWatch(stage, ["/"])
     stop = threading.Event()
 

@@ -9,7 +9,7 @@ import tempfile
 import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from pxr import Sdf, Tf, Usd
@@ -22,9 +22,12 @@ from ..read.asset_paths import anchored, evaluated, files_meant, is_core_materia
 from ..read.console import usd_error_text
 from ..read.from_disk import open_layer_from_disk
 from ..read.marks import unmarked
+from ..read.survey import Checkpoint
 from .repointing import Repoint, repoint, unchanged
 
 _PACKAGE_DATE_S = 1_000_000_000  # a fixed one, so that the same content gives the same package
+_PRIMS_AT_ONCE = 200
+_SPLIT_DEPTH = 2
 
 
 def within(gathering: Gathering, own_name: str) -> Repoint:
@@ -84,6 +87,26 @@ def copy_of(layer: Sdf.Layer) -> Sdf.Layer:
     copy = Sdf.Layer.CreateAnonymous()
     copy.TransferContent(layer)
     return copy
+
+
+def copy_in_parts(layer: Sdf.Layer, checkpoint: Checkpoint) -> Sdf.Layer:
+    """Slower than `copy_of`, but a large layer does not hold a window for the whole of it."""
+    copy = Sdf.Layer.CreateAnonymous()
+    pending = [Sdf.Path.absoluteRootPath]
+    for path in pending:  # parents before children, and siblings in their order
+        checkpoint()
+        children = layer.GetPrimAtPath(path).nameChildren
+        is_crowded = len(children) > _PRIMS_AT_ONCE or (children and path.pathElementCount < _SPLIT_DEPTH)
+        if is_crowded or path == Sdf.Path.absoluteRootPath:
+            Sdf.CopySpec(layer, path, copy, path, lambda *_: True, partial(_is_no_child_of, path))
+            pending += map(path.AppendChild, children.keys())
+        else:
+            Sdf.CopySpec(layer, path, copy, path)
+    return copy
+
+
+def _is_no_child_of(parent: Sdf.Path, field: str, layer: Sdf.Layer, path: Sdf.Path, *_: object) -> bool:
+    return bool(field != "primChildren" or path != parent)
 
 
 def copy_of_opened(layer: Sdf.Layer) -> Sdf.Layer:

@@ -11,18 +11,20 @@ from pxr import Sdf, Usd
 from ...core.files import is_usd
 from ..read.asset_paths import anchored, evaluated, may_name_files, rename_asset_paths
 from ..read.marks import unmarked
-from .copying import copy_of
+from ..read.survey import Checkpoint, no_pause
+from .copying import copy_in_parts, copy_of
 from .patch import Patch, apply_patch
 
 
 class LayerCopies:
-    """Making it reads the stage, and is quick. `open` does not read the stage, and may run on any thread."""
+    """Making it reads the stage. `open` does not read the stage, and may run on any thread."""
 
-    def __init__(self, stage: Usd.Stage, layers: Iterable[Sdf.Layer]) -> None:
+    def __init__(self, stage: Usd.Stage, layers: Iterable[Sdf.Layer], checkpoint: Checkpoint = no_pause) -> None:
         self._root, self._session = stage.GetRootLayer(), stage.GetSessionLayer()
         self._context = stage.GetPathResolverContext()
         self._muted = stage.GetMutedLayers()
-        self._copies = {layer: copy_of(layer) for layer in _with_their_users(stage, {self._root, *layers})}
+        copy = copy_of if checkpoint is no_pause else partial(copy_in_parts, checkpoint=checkpoint)
+        self._copies = {layer: copy(layer) for layer in _with_their_users(stage, {self._root, *layers})}
 
     def open(self, patches: Mapping[Sdf.Layer, Patch] = {}) -> Usd.Stage:
         """Once only."""
@@ -46,9 +48,9 @@ class LayerCopies:
         return value if layer.anonymous else anchored(layer, value)
 
 
-def patched_stage(stage: Usd.Stage, patch: Patch) -> Usd.Stage:
+def patched_stage(stage: Usd.Stage, patch: Patch, checkpoint: Checkpoint = no_pause) -> Usd.Stage:
     """What the stage would be with the patch on its root layer."""
-    return LayerCopies(stage, ()).open({stage.GetRootLayer(): patch})
+    return LayerCopies(stage, (), checkpoint).open({stage.GetRootLayer(): patch})
 
 
 def _with_their_users(stage: Usd.Stage, layers: set[Sdf.Layer]) -> set[Sdf.Layer]:

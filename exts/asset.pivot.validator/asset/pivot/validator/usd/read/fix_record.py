@@ -20,6 +20,7 @@ from ...model.plain import from_plain
 from .gprims import SHADING_TYPES
 from .looks import is_shading_prim
 from .positions import connector_positions, is_connector
+from .survey import Checkpoint, no_pause
 from .xforms import has_frame
 
 RECORD_KEY = "pivotValidatorFix"  # in the root layer's customLayerData, as JSON
@@ -58,7 +59,7 @@ def read_record(layer: Sdf.Layer) -> FixRecord | None:
     return None
 
 
-def stale_fix_findings(root: Usd.Prim) -> list[Finding]:
+def stale_fix_findings(root: Usd.Prim, checkpoint: Checkpoint) -> list[Finding]:
     stage = root.GetStage()
     record = read_record(stage.GetRootLayer())
     if record is None:
@@ -66,26 +67,27 @@ def stale_fix_findings(root: Usd.Prim) -> list[Finding]:
     mend = record.remedy
     findings = [
         Code.STALE_FIX.at(cover.prim, f"It has changed under an earlier fix, which now hides the change. {mend}")
-        for cover in stale_covers(stage, record)
+        for cover in stale_covers(stage, record, checkpoint)
     ]
     findings += [
         Code.STALE_FIX.at(path, f"It was added under an earlier fix, and has not been moved with the rest. {mend}")
-        for path in newcomers(stage, record)
+        for path in newcomers(stage, record, checkpoint)
     ]
     return [finding for finding in findings if Sdf.Path(finding.prim).HasPrefix(root.GetPath())]
 
 
-def stale_covers(stage: Usd.Stage, record: FixRecord) -> list[Cover]:
+def stale_covers(stage: Usd.Stage, record: FixRecord, checkpoint: Checkpoint = no_pause) -> list[Cover]:
     """An override that someone has edited since is theirs, and hides what they want it to."""
     stale = []
     for cover in record.covers:
+        checkpoint()
         prim = stage.GetPrimAtPath(cover.prim)
         if prim and digest_under(prim, cover.specs) not in cover.under and is_intact(cover, stage.GetRootLayer()):
             stale.append(cover)
     return stale
 
 
-def newcomers(stage: Usd.Stage, record: FixRecord) -> list[str]:
+def newcomers(stage: Usd.Stage, record: FixRecord, checkpoint: Checkpoint = no_pause) -> list[str]:
     """Prims that the fixes would have edited, and that the root layer says nothing about."""
     layer = stage.GetRootLayer()
     root = stage.GetPrimAtPath(record.root)
@@ -98,16 +100,23 @@ def newcomers(stage: Usd.Stage, record: FixRecord) -> list[str]:
     for holder in pending:
         children = holder.GetFilteredChildren(DEFINED) if holder and holder.GetTypeName() != "PointInstancer" else ()
         for child in children:
+            checkpoint()
             if has_frame(child) or (child.IsInstance() and child.GetTypeName() not in SHADING_TYPES):
                 edited.append(child)
             elif not is_shading_prim(child):
                 pending.append(child)
                 stayed.add(child)
     for prim in Usd.PrimRange(root) if root else ():
+        checkpoint()
         frames = [position.frame for position in connector_positions(prim)] if is_connector(prim.GetTypeName()) else []
         if any(frame in stayed or (frame is None and has_travelled) for frame in frames):
             edited.append(prim)
-    return [str(prim.GetPath()) for prim in edited if all(spec.layer != layer for spec in prim.GetPrimStack())]
+    untouched = []
+    for prim in edited:
+        checkpoint()
+        if all(spec.layer != layer for spec in prim.GetPrimStack()):
+            untouched.append(str(prim.GetPath()))
+    return untouched
 
 
 def is_intact(cover: Cover, layer: Sdf.Layer) -> bool:

@@ -69,6 +69,7 @@ class _Collector:
         self.sources: list[Referenced | None] = []
         self.findings: list[Finding] = []
         self._contents: dict[object, Assembly | None] = {}
+        self._sources: dict[object, Referenced | None] = {}
         self._sub_scenes: set[object] = set()
         self._meshes: dict[tuple[bytes, ...], Mesh] = {}
         self._drawn: list[tuple[Usd.Prim, Assembly | None, list[tuple[str, Shape]]]] = []
@@ -103,7 +104,10 @@ class _Collector:
             return prim.GetFilteredChildren(CHILDREN)
         if contents := self._contents[key]:
             handle = self._handles.of(prim)
-            self._add(prim, path if handle is prim else handle.GetPath().pathString, contents, self._source(specs))
+            key = (key, *(spec.layer for spec in specs))  # two files may wrap the same geometry
+            if key not in self._sources:
+                self._sources[key] = self._source(specs)
+            self._add(prim, path if handle is prim else handle.GetPath().pathString, contents, self._sources[key])
         return []
 
     def leave_out_broken(self) -> Array:
@@ -203,4 +207,7 @@ def _describe(identifier: str, prim_path: Sdf.Path) -> Referenced | None:
 
 
 def _says_more_than_where(spec: Sdf.PrimSpec) -> bool:
-    return bool(spec.nameChildren) or not all(name.startswith("xformOp") for name in spec.properties.keys())  # noqa: SIM118
+    if spec.nameChildren:
+        return True
+    names = spec.GetInfo("properties") if spec.HasInfo("properties") else ()
+    return not all(name.startswith("xformOp") for name in names)

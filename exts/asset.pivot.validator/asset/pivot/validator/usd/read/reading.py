@@ -69,7 +69,7 @@ def read_asset(
     loading, files = load_findings(root, survey, checkpoint)
     declared, intent_findings = read_intent(root)
     findings += [*loading, *survey.findings, *intent_findings, *_structure_findings(root, survey)]
-    findings += stale_fix_findings(root)
+    findings += stale_fix_findings(root, checkpoint)
     if drawn:
         findings += extent_findings(survey, drawn)
     checkpoint()
