@@ -34,7 +34,7 @@ def commands(body):
 def folder(tmp_path):
     """With the files that the manual speaks of."""
     shutil.copytree(SAMPLES, tmp_path / "data" / "sample_assets")
-    for name in ("chair.usd", "table.usd", "door.usd", "props/chair.usd", "models/chair.usd"):
+    for name in ("chair.usd", "door.usd", "bowl.usd", "stool.usd", "props/chair.usd", "models/chair.usd"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         shutil.copy(SAMPLES / "chair_sunk.usda", tmp_path / name)
     chair = xform("Chair", ops(translate=(0, 0, 1)), meta="references = @./models/chair.usd@")
