@@ -1,6 +1,7 @@
 """Putting the pivot anywhere, and fixing placed copies, with real clicks in both hosts."""
 
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -151,9 +152,9 @@ def test_turn_scale_and_normalize_are_one_step(anywhere, tmp_path):
     assert text_of(user) == before
 
 
-def test_a_finding_is_mended_by_a_button_and_no_text_has_a_flag(anywhere):
+def test_a_finding_is_mended_by_a_button_and_no_text_has_a_flag(anywhere, tmp_path):
     user = anywhere
-    user.open(SAMPLES / "table_y_up_cm.usda")
+    user.open(shutil.copy(SAMPLES / "table_y_up_cm.usda", tmp_path))  # an edited layer may outlive its test
     user.click("validate")
     assert not [text for text in user.texts() if re.search(r"--\w|\de-\d", text)]
     user.click("fix")

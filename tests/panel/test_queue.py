@@ -98,7 +98,7 @@ def test_scene_findings_are_grouped_largest_first_and_next_steps_through_them(an
     user.click("tab:Scene")
     user.click("audit")
     assert len(review.audit.groups) < len(planted) == len(review.audit.findings)
-    sizes_m = [group.findings[0].distance_m or 0 for group in review.audit.groups]
+    sizes_m = [group.findings[0].distance_m or float("inf") for group in review.audit.groups]  # a scale
     assert sizes_m == sorted(sizes_m, reverse=True)
     for finding in [finding for group in review.audit.groups for finding in group.findings][:3]:
         user.click("next_finding")
