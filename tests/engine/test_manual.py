@@ -51,6 +51,7 @@ def test_a_command_runs_and_prints_what_is_shown(body, folder):
         result = subprocess.run([*COMMAND, *call], cwd=folder, capture_output=True, encoding="utf-8")
         assert result.returncode == 0, result.stderr
         said += result.stdout
+    body, said = (re.sub(r"\S*/pivot-validator", "pivot-validator", text) for text in (body, said))
     shown = [
         line for line in body.splitlines() if body.startswith("$") and line and not line.startswith(("$", "  ..."))
     ]
