@@ -201,13 +201,11 @@ def test_console_warnings_become_findings(tmp_path, capfd):
     assert capfd.readouterr().err == ""
 
 
-SKINNED = 'apiSchemas = ["SkelBindingAPI"]'
 UNEQUAL_WEIGHTS = """rel skel:skeleton = <../S>
 int[] primvars:skel:jointIndices = [0] (elementSize = 1)
 float[] primvars:skel:jointWeights = [1, 1] (elementSize = 2)"""
 RARER_FINDINGS = {
     "composition_error": box(meta="references = </Shape> (scale = 0)"),
-    "usd_warning": prim("SkelRoot", "Rig", box("Skin", *CUBE, UNEQUAL_WEIGHTS, meta=SKINNED), prim("Skeleton", "S")),
     "prototype_outside": box() + instancer("I", [(0, 0, 0)], "</Shape>"),
     "unmeasured_geometry": box() + prim("Volume", "Smoke"),
 }

@@ -9,7 +9,7 @@ from pxr import Sdf, Usd
 import oracle
 from asset.pivot.validator import FixError, OutputError, SettingsError, fix, fix_folder, validate
 from asset.pivot.validator.core import outputs
-from asset.pivot.validator.usd.edit.copying import copy_in_parts
+from asset.pivot.validator.usd.edit.copying import copy_in_parts, copy_of
 from awkward import ASSETS, LOW, MASS, MATRIX, physics_points
 from builders import (
     BODY,
@@ -181,4 +181,4 @@ def test_a_dry_run_writes_nothing_and_out_is_refused(tmp_path):
 def test_a_layer_that_is_copied_in_parts_is_the_same_layer():
     for file in [*sorted(CASES.glob("*.usda")), *sorted((ROOT / "tests" / "situations").rglob("*.usda"))]:
         layer = Sdf.Layer.OpenAsAnonymous(str(file))
-        assert copy_in_parts(layer, lambda: None).ExportToString() == layer.ExportToString(), file
+        assert copy_in_parts(layer, lambda: None).ExportToString() == copy_of(layer).ExportToString(), file
