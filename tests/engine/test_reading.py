@@ -201,9 +201,6 @@ def test_console_warnings_become_findings(tmp_path, capfd):
     assert capfd.readouterr().err == ""
 
 
-UNEQUAL_WEIGHTS = """rel skel:skeleton = <../S>
-int[] primvars:skel:jointIndices = [0] (elementSize = 1)
-float[] primvars:skel:jointWeights = [1, 1] (elementSize = 2)"""
 RARER_FINDINGS = {
     "composition_error": box(meta="references = </Shape> (scale = 0)"),
     "prototype_outside": box() + instancer("I", [(0, 0, 0)], "</Shape>"),
