@@ -42,6 +42,7 @@ def overviews(
     site = inspection.site
     paths, boxes = inspection.scene.objects.paths, site.prober.boxes
     is_faulty = np.isin(np.arange(len(boxes)), faulty)
+    is_mat = _are_mats(site)
     for number, occupancy in enumerate(inspection.maps, 1):
         is_here = site.floors_m == occupancy.level_m
         own_marks = [each for each in marked if is_here[each]]
@@ -56,8 +57,8 @@ def overviews(
         is_item = site.building.is_item & is_here
         surfaces = {
             _BUILDING: _cut_open(inspection, np.flatnonzero(site.building.is_shell), occupancy.level_m),
-            _MAT: _surface(inspection, np.flatnonzero(is_item & ~is_faulty & _are_mats(site)), pixel_m),
-            SLATE: _surface(inspection, np.flatnonzero(is_item & ~is_faulty & ~_are_mats(site)), pixel_m),
+            _MAT: _surface(inspection, np.flatnonzero(is_item & ~is_faulty & is_mat), pixel_m),
+            SLATE: _surface(inspection, np.flatnonzero(is_item & ~is_faulty & ~is_mat), pixel_m),
             ORANGE: _surface(inspection, np.flatnonzero(is_item & is_faulty), pixel_m),
         }
         ground_m = occupancy.level_m - _UNDER_FLOOR_M * site.building.has_floor

@@ -99,9 +99,10 @@ def _choose(site: Site, pairs: Array, gaps_m: Array) -> Standing:
     is_shell = site.building.is_shell[other]
     is_contact = np.abs(gaps_m) <= site.tolerance_m
     is_in_building = is_shell & (gaps_m < -site.tolerance_m)
-    order = np.lexsort(
-        (gaps_m, np.abs(gaps_m) >= SLIGHT_M, ~(is_contact & is_shell), ~is_contact, ~is_in_building, item)
-    )
+    is_slight = np.abs(gaps_m) < SLIGHT_M
+    preferences = [is_in_building, is_contact, is_contact & is_shell, is_slight]
+    keys = [item, *(~is_preferred for is_preferred in preferences), gaps_m]
+    order = np.lexsort(keys[::-1])  # it sorts by its last key first
     best = order[np.unique(item[order], return_index=True)[1]]
     standing = Standing(np.full(len(site.floors_m), np.inf), np.full(len(site.floors_m), GROUND))
     best = best[np.isfinite(gaps_m[best])]

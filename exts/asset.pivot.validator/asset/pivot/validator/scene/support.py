@@ -33,24 +33,23 @@ def find_support(scene: Scene, site: Site, clashes: Clashes, settings: Settings)
     is_off = site.building.is_item & (np.abs(standing.gaps_m) > site.tolerance_m)
     hung = np.vstack([hung_from_above(site, standing, is_off), set_into_building(site, standing)])
     hung = hung[is_off[hung[:, 0]]]
-    stuck = np.vstack([clashes.pairs, clashes.pairs[:, ::-1]])[np.tile(clashes.depths_m >= SLIGHT_M, 2)]
-    stuck = stuck[(is_off & (standing.gaps_m >= SLIGHT_M))[stuck[:, 0]]]  # its overlap is the finding
     fixings = np.vstack([mounted(site, standing, is_off), hung])
+    joints = np.vstack([_stuck(clashes, standing, is_off), fixings])
+    holders = _holders(site, standing, joints)
 
-    holders = standing.beneath.copy()
-    joints = np.vstack([stuck, fixings])
-    joints = joints[np.argsort(site.building.is_shell[joints[:, 1]], kind="stable")]  # the building wins
-    holders[joints[:, 0]] = joints[:, 1]
-    holders[~site.building.is_item] = GROUND
-    # Of those that only hold each other up, the ones that stand on nothing in the ring are loose.
-    is_adrift = np.append(_never_grounded(holders), False)
-    is_loose = is_off & (~_among(joints[:, 0], total) | (is_adrift[:-1] & ~is_adrift[standing.beneath]))
+    has_joint = _among(joints[:, 0], total)
+    is_loose = is_off & (~has_joint | _lowest_of_rings(holders, standing))
     holders[is_loose] = standing.beneath[is_loose]
     if not site.building.has_walls:
-        is_loose &= ~(_declared_to_hang(scene, is_loose, settings) & (site.prober.boxes[:, 0, 2] > site.floors_m))
-    is_fixed = _among(fixings[:, 0], total) & ~is_loose
+        is_above_floor = site.prober.boxes[:, 0, 2] > site.floors_m
+        is_loose &= ~(_declared_to_hang(scene, is_loose, settings) & is_above_floor)
     return Support(
-        standing, holders, is_loose, is_fixed, _among(hung[:, 0], total), lacks_its_ceiling(site, standing, is_loose)
+        standing,
+        holders,
+        is_loose,
+        is_fixed=_among(fixings[:, 0], total) & ~is_loose,
+        is_hung=_among(hung[:, 0], total),
+        lacks_ceiling=lacks_its_ceiling(site, standing, is_loose),
     )
 
 
@@ -66,6 +65,31 @@ def drops_m(support: Support, is_dropped: Array) -> Array:
         totals_m += np.where(above != GROUND, own_m[above], 0)
         above = np.where(above != GROUND, holders[above], GROUND)
     return totals_m
+
+
+def _stuck(clashes: Clashes, standing: Standing, is_off: Array) -> Array:
+    """(n, 2): items in the air that are deep in another, with that one. Their overlap is the finding."""
+    deep = clashes.pairs[clashes.depths_m >= SLIGHT_M]
+    both_ways = np.vstack([deep, deep[:, ::-1]])
+    is_in_the_air = is_off & (standing.gaps_m >= SLIGHT_M)
+    return both_ways[is_in_the_air[both_ways[:, 0]]]
+
+
+def _holders(site: Site, standing: Standing, joints: Array) -> Array:
+    """What each object is joined to, the building before any item; else what is beneath it."""
+    building_last = np.argsort(site.building.is_shell[joints[:, 1]], kind="stable")
+    item, holder = joints[building_last].T
+    holders = standing.beneath.copy()
+    holders[item] = holder
+    holders[~site.building.is_item] = GROUND
+    return holders
+
+
+def _lowest_of_rings(holders: Array, standing: Standing) -> Array:
+    """Of the objects that only hold each other up, those that have none of the others beneath them."""
+    is_adrift = _never_grounded(holders)
+    is_over_one_adrift = (standing.beneath != GROUND) & is_adrift[standing.beneath]
+    return is_adrift & ~is_over_one_adrift
 
 
 def _never_grounded(holders: Array) -> Array:

@@ -27,16 +27,16 @@ def with_media(report: AuditReport, inspection: Inspection, folder: PathLike, gu
     faulty = sorted({numbers[found.prim] for found in faults if found.prim})
     marked = sorted({numbers[found.prim] for found in report.findings if found.prim and found.prim in numbers})
 
+    faulty_boxes_m = inspection.site.prober.boxes[faulty]
     storeys = []
     for number, (storey, occupancy) in enumerate(zip(report.occupancy.storeys, inspection.maps), 1):
         stem = "occupancy" if number == 1 else f"occupancy-{number}"
         storey = storey._replace(map=f"{stem}.png", yaml=f"{stem}.yaml", pgm=f"{stem}.pgm")
         caption = f"{storey.free_space_pct:.0f}% free below {report.settings.robot_height_m:g} m"
-        boxes_m = inspection.site.prober.boxes[faulty]
-        boxes_m = boxes_m[inspection.site.floors_m[faulty] == occupancy.level_m]
+        boxes_m = faulty_boxes_m[inspection.site.floors_m[faulty] == occupancy.level_m]
         save_picture(map_picture(occupancy, report.settings.zones, boxes_m, caption), checked(f"{stem}.png"))
         save_picture(nav_image(occupancy), checked(f"{stem}.pgm"))
-        guard.write_report(checked(f"{stem}.yaml"), nav_yaml(occupancy, f"{stem}.pgm"))
+        guard.write_report(os.path.join(folder, f"{stem}.yaml"), nav_yaml(occupancy, f"{stem}.pgm"))
         storeys.append(storey)
 
     pictures = []
