@@ -10,6 +10,7 @@ from pxr import Gf, Usd, UsdGeom
 import oracle
 from asset.pivot.validator import validate
 from asset.pivot.validator.ui.state.draft import PICTURE_PX
+from asset.pivot.validator.usd.read.marks import unmarked
 from builders import BODY, SAMPLES, assert_box, box, ops, plate_with_holes, prim, snapshot, write, write_asset, xform
 
 CENTIMETRES_Y_UP = 'metersPerUnit = 0.01\nupAxis = "Y"'
@@ -24,7 +25,9 @@ def place(user, path):
 
 
 def text_of(user):
-    return user.stage().GetRootLayer().ExportToString()
+    """The standalone panel may have opened its files again, under marked names that no saved file gets."""
+    text = user.stage().GetRootLayer().ExportToString()
+    return text if user.kit else unmarked(text)
 
 
 def points_of(user):
@@ -218,6 +221,24 @@ def test_a_placed_copy_is_fixed_alone_with_others_or_in_its_file(scope, opened, 
     backup = {"book.usda.bak": files["book.usda"]} if scope == "Source File" else {}
     assert (text_of(user), snapshot(tmp_path)) == (text, files | backup)
     np.testing.assert_allclose(points_of(user), points, atol=1e-6)
+
+
+@pytest.mark.parametrize("anywhere", ["standalone"], indirect=True)
+def test_a_scene_that_was_opened_again_under_marked_names_saves_as_any_other(shelf, tmp_path):
+    user, points = shelf, oracle.all_points(shelf.stage())
+    held = user.stage()
+    user.open(tmp_path / "shelf.usda")
+    user.select("/World/Book3")
+    user.click("validate")
+    assert user.stage() != held and "SDF_FORMAT_ARGS" in user.stage().GetRootLayer().ExportToString()
+    user.click("fix")
+    user.answer("Source File")
+    user.click("save")
+
+    assert not [name for name, content in snapshot(tmp_path).items() if b"SDF_FORMAT_ARGS" in content]
+    assert validate(tmp_path / "book.usda").action == "keep"
+    held.Reload()
+    np.testing.assert_allclose(oracle.all_points(held), points, atol=1e-6)
 
 
 def test_a_point_and_a_turn_on_a_turned_copy_reach_its_file(shelf, tmp_path):
