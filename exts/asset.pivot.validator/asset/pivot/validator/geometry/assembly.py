@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from .shapes import Mesh, Shape, thinned
-from .surface import Surface, dots_along, join
-from .transforms import BOX_DIRECTIONS, Array, apply, box_from_reach, groups
+from .surface import Surface, dots_along, join, join_placed
+from .transforms import BOX_DIRECTIONS, Array, apply, batches, box_from_reach, groups
 
 _PAIRS_AT_ONCE = 1 << 20
 _TRIANGLE_BUDGET = 1_500_000  # that repeating shapes may make
 _TRIANGLES_WORTH_DRAWING = 600_000
+_TRIANGLES_AT_ONCE = 200_000
+_SMALL_MESH_INDICES = 60_000
+_COARSER = 1.5  # from one try to the next
+_FINEST_CELLS_ACROSS = 2000
 _SAMPLED_PARTS = 128
 
 
@@ -21,9 +25,10 @@ class Assembly(Shape):
     """Part n is `shapes[shape_ids[n]]` under `matrices[n]`, drawn by the prim `paths[n]` if paths are given."""
 
     def __init__(self, shapes: Sequence[Shape], shape_ids: Array, matrices: Array, paths: Sequence[str] = ()) -> None:
-        self.shapes, self.shape_ids, self.matrices, self.paths = shapes, shape_ids, matrices, paths
-        uses = np.bincount(shape_ids, minlength=len(shapes)).tolist()
-        self.count = sum(shape.count * used for shape, used in zip(shapes, uses))
+        self.shapes = shapes
+        self.shape_ids = shape_ids
+        self.matrices = matrices
+        self.paths = paths
 
     @classmethod
     def of(cls, shapes: Sequence[Shape], matrices: Array, paths: Sequence[str] = ()) -> Assembly:
@@ -41,7 +46,14 @@ class Assembly(Shape):
     def select(self, parts: Array) -> Assembly:
         """The parts with these numbers."""
         paths = [self.paths[part] for part in parts] if self.paths else ()
-        return Assembly(self.shapes, self.shape_ids[parts], self.matrices[parts], paths)
+        is_used = np.zeros(len(self.shapes), bool)
+        is_used[self.shape_ids[parts]] = True
+        shapes = [self.shapes[number] for number in np.flatnonzero(is_used).tolist()]
+        return Assembly(shapes, is_used.cumsum()[self.shape_ids[parts]] - 1, self.matrices[parts], paths)
+
+    @cached_property
+    def count(self) -> int:  # type: ignore[override]
+        return sum(self.shapes[number].count * uses for number, uses in enumerate(np.bincount(self.shape_ids).tolist()))
 
     @cached_property
     def box(self) -> Array:  # type: ignore[override]
@@ -106,36 +118,14 @@ class Assembly(Shape):
         np.maximum.at(best, rows, self._reach_of_parts(parts, directions[rows]))
 
     def surface(self, cell: float = 0.0) -> Surface:
-        if not cell and len(self) == 1:
+        if len(self) == 1 and not cell:
             return self.shapes[self.shape_ids[0]].surface().repeated(self.matrices)
-        linear = self.matrices[:, :3, :3]
-        axis_scales = np.sqrt(np.einsum("nij,nij->ni", linear, linear))
-        sides = (self.own_boxes[:, 1] - self.own_boxes[:, 0])[self.shape_ids] * axis_scales
-        while True:
-            is_speck = (sides < cell).sum(axis=1) >= 2  # no ray would find it
-            solid = np.flatnonzero(~is_speck)
-            pieces = []
-            for shape_id, members in groups(self.shape_ids[solid]):
-                parts = solid[members]
-                shared = len(parts) > 1 or len(self) == 1 or isinstance(self.shapes[shape_id], Assembly)
-                own_cell = cell / (axis_scales[parts].max() or 1.0)
-                pieces.append((self._surface_of(shape_id, own_cell, shared), parts))
-            total = sum((len(piece.triangles) + len(piece.dots)) * len(parts) for piece, parts in pieces)
-            if total <= _TRIANGLE_BUDGET * (1 if cell else 4) or all(len(parts) == 1 for _, parts in pieces):
-                break
-            cell = max(1.5 * cell, float(np.ptp(self.box, axis=0).max()) / 2000)
-        surfaces = [piece.repeated(self.matrices[parts]) for piece, parts in pieces]
-        if is_speck.any():
-            specks = np.flatnonzero(is_speck)
-            longest = sides[specks].argmax(axis=1)
-            scale = np.maximum(axis_scales[specks, longest], 1e-300)
-            half = linear[specks, longest] * (sides[specks, longest] / scale / 2)[:, None]
-            centers = self.loose_boxes[specks, 0]
-            surfaces.append(Surface(dots=dots_along(centers - half, centers + half, cell / 2)).simplified(cell))
-        whole = join(surfaces)
-        while cell and len(self) > 1 and len(whole.triangles) > _TRIANGLES_WORTH_DRAWING:
-            whole, cell = whole.simplified(cell), 1.5 * cell
-        return whole
+        while (surface := self._surface_within_budget(cell)) is None:
+            cell = max(_COARSER * cell, float(np.ptp(self.box, axis=0).max()) / _FINEST_CELLS_ACROSS)
+        while cell and len(self) > 1 and len(surface.triangles) > _TRIANGLES_WORTH_DRAWING:
+            cell *= _COARSER
+            surface = surface.simplified(cell)
+        return surface
 
     def sample(self, limit: int) -> Array:
         parts = np.arange(len(self))
@@ -153,16 +143,60 @@ class Assembly(Shape):
         ]
         return np.concatenate(samples)
 
-    def _surface_of(self, shape_id: int, cell: float, shared: bool) -> Surface:
-        """Small meshes that are drawn once are cheaper to simplify together, afterwards."""
-        shape = self.shapes[shape_id]
-        small = isinstance(shape, Mesh) and len(shape.indices) < 60_000
-        return shape.surface(0.0 if small and not shared else cell)
+    @cached_property
+    def _axis_scales(self) -> Array:
+        """(parts, 3): how much each part is stretched along its own axes."""
+        linear = self.matrices[:, :3, :3]
+        return np.sqrt(np.einsum("nij,nij->ni", linear, linear))
+
+    def _surface_within_budget(self, cell: float) -> Surface | None:
+        """None if the copies of its shapes would make too many triangles at this cell."""
+        sides = (self.own_boxes[:, 1] - self.own_boxes[:, 0])[self.shape_ids] * self._axis_scales
+        is_speck = (sides < cell).sum(axis=1) >= 2  # no ray would find it
+        is_small = np.array(
+            [isinstance(each, Mesh) and len(each.indices) < _SMALL_MESH_INDICES for each in self.shapes]
+        )
+        is_lone_mesh = (is_small & (np.bincount(self.shape_ids, minlength=len(is_small)) == 1))[self.shape_ids]
+        is_lone_mesh &= len(self) > 1
+
+        others = np.flatnonzero(~is_speck & ~is_lone_mesh)
+        pieces = []
+        for shape_id, members in groups(self.shape_ids[others]):
+            parts = others[members]
+            own_cell = cell / (self._axis_scales[parts].max() or 1.0)
+            pieces.append((self.shapes[shape_id].surface(own_cell), parts))
+        total = sum((len(piece.triangles) + len(piece.dots)) * len(parts) for piece, parts in pieces)
+        if total > _TRIANGLE_BUDGET * (1 if cell else 4) and any(len(parts) > 1 for _, parts in pieces):
+            return None
+
+        surfaces = [piece.repeated(self.matrices[parts]) for piece, parts in pieces]
+        surfaces += self._lone_meshes(np.flatnonzero(is_lone_mesh & ~is_speck), cell)
+        if is_speck.any():
+            surfaces.append(self._specks(np.flatnonzero(is_speck), sides[is_speck], cell))
+        return join(surfaces)
+
+    def _lone_meshes(self, parts: Array, cell: float) -> Iterator[Surface]:
+        """Small meshes that are drawn once are cheaper to simplify together, and only if they are too much to draw."""
+        surfaces = [self.shapes[shape_id].surface() for shape_id in self.shape_ids[parts].tolist()]
+        counts = np.array([len(surface.triangles) for surface in surfaces], int)
+        is_too_much = counts.sum() > _TRIANGLES_WORTH_DRAWING
+        for some in batches(counts, _TRIANGLES_AT_ONCE):
+            batch = join_placed(surfaces[some[0] : some[-1] + 1], self.matrices[parts[some]])
+            yield batch.simplified(cell) if is_too_much else batch
+
+    def _specks(self, parts: Array, sides: Array, cell: float) -> Surface:
+        """Dots along the longest side of each part."""
+        longest = sides.argmax(axis=1)
+        own_lengths = sides.max(axis=1) / self._axis_scales[parts, longest].clip(1e-300)
+        halves = self.matrices[parts, longest, :3] * own_lengths[:, None] / 2
+        centers = self.loose_boxes[parts, 0]
+        return Surface(dots=dots_along(centers - halves, centers + halves, cell / 2)).simplified(cell)
 
     def _reach_of_parts(self, parts: Array, directions: Array, measure: str = "reach") -> Array:
         """The reach of each part, or its ceiling, along the direction beside it."""
         turned = np.einsum("nij,nj->ni", self.matrices[parts, :, :3], directions)
-        reach = turned[:, 3].copy()
+        own_directions = np.ascontiguousarray(turned[:, :3])
+        own = np.empty(len(parts))
         for shape_id, members in groups(self.shape_ids[parts]):
-            reach[members] += getattr(self.shapes[shape_id], measure)(turned[members, :3])
-        return reach
+            own[members] = getattr(self.shapes[shape_id], measure)(own_directions.take(members, axis=0))
+        return own + turned[:, 3]

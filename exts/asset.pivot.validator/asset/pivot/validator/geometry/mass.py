@@ -28,7 +28,7 @@ def even_center_of_mass(geometry: Assembly) -> Array:
 
 def _moments(surface: Surface, middle: Array) -> Array:
     """(2, 4): the first moment and the amount, of the volume and of the area."""
-    corners = surface.points[surface.triangles] - middle
+    corners = surface.corners() - middle
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
     areas = np.linalg.norm(normals, axis=1)
     volumes = np.einsum("ij,ij->i", corners[:, 0], normals) / 3

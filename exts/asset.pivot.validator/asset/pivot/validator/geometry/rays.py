@@ -22,9 +22,9 @@ class Hits(NamedTuple):
 
 
 class RayTarget:
-    """The triangles of a surface, for rays to hit."""
+    """The triangles of a surface, for rays to hit. Unless it `is_exact`, a ray along an edge may slip through."""
 
-    def __init__(self, surface: Surface) -> None:
+    def __init__(self, surface: Surface, is_exact: bool = True) -> None:
         try:
             from embreex import mesh_construction, rtcore_scene
         except ImportError as error:
@@ -32,7 +32,7 @@ class RayTarget:
                 f"the embreex ray tracer did not load ({error}). It has no build for Linux on arm64."
             ) from error
 
-        self._scene = rtcore_scene.EmbreeScene(_device())
+        self._scene = rtcore_scene.EmbreeScene(_device(), robust=is_exact)
         # Embree works in float32, so the surface is brought to the origin and to unit size first.
         self.box = box_of(surface.points) if len(surface.points) else np.zeros((2, 3))
         self._center, self._size = self.box.mean(axis=0), float(np.ptp(self.box, axis=0).max()) or 1.0
@@ -59,7 +59,10 @@ class RayTarget:
         return self._scene.run(*self._rays(origins, directions), query="OCCLUDED") >= 0
 
     def _rays(self, origins: Array, directions: Array) -> list[Array]:
-        rays = [((origins - self._center) / self._size).astype(np.float32), directions.astype(np.float32, copy=False)]
+        centred = np.empty(origins.shape, np.float32)
+        for axis in range(3):  # numpy works through rows of three very slowly
+            centred[:, axis] = (origins[:, axis] - self._center[axis]) / self._size
+        rays = [centred, directions.astype(np.float32, copy=False)]
         total = len(directions) if len(origins) == 1 else len(origins)
         return [rows if len(rows) == total else np.repeat(rows, total, axis=0) for rows in rays]
 

@@ -205,6 +205,8 @@ def thinned(rows: Array, limit: int) -> Array:
 
 
 def _reach(points: Array, directions: Array) -> Array:
+    if 0 < len(points) * len(directions) <= _CHUNK:
+        return np.maximum.reduce(directions @ points.T, axis=1)
     best = np.full(len(directions), -np.inf)
     rows = _CHUNK // min(len(directions), 64)
     for start in range(0, len(points), rows):

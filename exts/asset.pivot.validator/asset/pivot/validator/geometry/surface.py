@@ -25,6 +25,10 @@ class Surface(NamedTuple):
     triangles: Array = NO_TRIANGLES
     dots: Array = NO_POINTS
 
+    def corners(self) -> Array:
+        """(triangles, 3, 3)."""
+        return self.points.take(self.triangles, axis=0)
+
     def repeated(self, matrices: Array) -> Surface:
         """A copy under each matrix."""
         firsts = np.arange(len(matrices), dtype=np.int32) * len(self.points)
@@ -53,16 +57,25 @@ class Surface(NamedTuple):
 
     def sliver_dots(self, width: float, spacing: float) -> Array:
         """Dots along the long triangles that are narrower than `width`, between which rays could pass."""
-        corners = self.points[self.triangles]
+        corners = self.points[self._longer_than(_LONG * width)]
         edges = corners[:, [1, 2, 0]] - corners
         squares = np.einsum("nij,nij->ni", edges, edges)
-        long = np.flatnonzero(squares.max(axis=1, initial=0) > (_LONG * width) ** 2)
-        longest = squares[long].argmax(axis=1)
-        normals = np.cross(edges[long, 0], edges[long, 1])
-        is_sliver = np.einsum("ni,ni->n", normals, normals) < width**2 * squares[long, longest]
-        long, longest = long[is_sliver], longest[is_sliver]
-        starts = corners[long, longest]
-        return dots_along(starts, starts + edges[long, longest], spacing, _LINE_DOTS)
+        normals = np.cross(edges[:, 0], edges[:, 1])
+        slivers = np.flatnonzero(np.einsum("ni,ni->n", normals, normals) < width**2 * squares.max(axis=1))
+        longest = squares[slivers].argmax(axis=1)
+        starts = corners[slivers, longest]
+        return dots_along(starts, starts + edges[slivers, longest], spacing, _LINE_DOTS)
+
+    def _longer_than(self, length: float) -> Array:
+        """The triangles that have such an edge."""
+        columns = np.ascontiguousarray(self.points.T)
+        long = [NO_TRIANGLES]
+        for start in range(0, len(self.triangles), _CHUNK // 8):
+            triangles = self.triangles[start : start + _CHUNK // 8]
+            corners = columns.take(triangles.T, axis=1)
+            edges = corners - np.roll(corners, 1, axis=1)
+            long.append(triangles[(edges * edges).sum(axis=0).max(axis=0) > length**2])
+        return np.concatenate(long)
 
     def _lost_lines(self, flattened: Array, triangles: Array, cell: float) -> Array:
         """Dots along the flattened triangles that no triangle still covers: long ones, and loose ones."""
@@ -87,12 +100,19 @@ class Surface(NamedTuple):
 def join(surfaces: Sequence[Surface]) -> Surface:
     if len(surfaces) <= 1:
         return surfaces[0] if surfaces else Surface()
-    firsts = np.cumsum([0] + [len(surface.points) for surface in surfaces]).tolist()
-    return Surface(
-        np.concatenate([surface.points for surface in surfaces]),
-        np.concatenate([surface.triangles + first for surface, first in zip(surfaces, firsts)]),
-        np.concatenate([surface.dots for surface in surfaces]),
-    )
+    points, triangles, dots = zip(*surfaces)
+    counts = np.array(list(map(len, points)), np.int32)
+    joined = np.concatenate(triangles)
+    joined += (counts.cumsum(dtype=np.int32) - counts).repeat(list(map(len, triangles)))[:, None]
+    return Surface(np.concatenate(points), joined, np.concatenate(dots))
+
+
+def join_placed(surfaces: Sequence[Surface], matrices: Array) -> Surface:
+    """Surfaces without dots, each under its own matrix."""
+    turned = [Surface(each.points @ linear, each.triangles) for each, linear in zip(surfaces, matrices[:, :3, :3])]
+    whole = join(turned)
+    offsets = matrices[:, 3, :3].repeat([len(each.points) for each in turned], axis=0)
+    return whole._replace(points=whole.points + offsets)
 
 
 def spread_out(dots: Array, cell: float) -> Array:

@@ -109,3 +109,10 @@ def groups(labels: Array) -> list[tuple[int, Array]]:
 def ramps(lengths: Array) -> Array:
     """0, 1, ... n - 1 for each n, end to end."""
     return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+
+
+def batches(sizes: Array, limit: int) -> list[Array]:
+    """The numbers of things of these sizes, in runs of about that total."""
+    if len(sizes) == 0:
+        return []
+    return np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(sizes.cumsum() // limit)) + 1)

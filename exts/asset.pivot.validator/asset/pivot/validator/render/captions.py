@@ -12,7 +12,7 @@ from ..checks.score import base_fact
 from ..core.phrases import length
 from ..geometry.transforms import Array, apply
 from ..model.asset_report import Action, AssetReport
-from .drawing import BAD, BAR_PX, BLUE, DIM, GOOD, GREEN, INK, WHITE, draw_axes, fitted, mark_pivot, write
+from .drawing import BAD, BAR_PX, BLUE, DIM, GOOD, GREEN, INK, WHITE, canvas, draw_axes, fitted, mark_pivot, write
 from .floor import grid_spacing_m
 from .shots import Shot
 
@@ -22,7 +22,7 @@ _INSET_MARGIN_PX = 8
 
 
 def captioned(frames: Sequence[Array], shot: Shot, report: AssetReport, inset: Image.Image | None) -> list[Array]:
-    """`inset` is a close-up, for an asset that is a speck."""
+    """It draws on the frames themselves. `inset` is a close-up, for an asset that is a speck."""
     bars = _bars(shot, report)
     return [_caption(frame, shot, step, report, bars, inset) for frame, step in zip(frames, shot.captured_steps)]
 
@@ -30,7 +30,8 @@ def captioned(frames: Sequence[Array], shot: Shot, report: AssetReport, inset: I
 def _caption(
     frame: Array, shot: Shot, step: int, report: AssetReport, bars: Sequence[Image.Image], inset: Image.Image | None
 ) -> Array:
-    image = Image.fromarray(frame).copy()
+    frame = np.require(frame, requirements=["C", "W"])
+    image = canvas(frame)
     if shot.moving_parts is None:
         _mark_asset(image, shot, step, report, inset)
     mark_pivot(image, shot.camera.project(shot.pivot_m[None])[0, :2])
@@ -41,7 +42,7 @@ def _caption(
     write(image, reading, (image.width - 12, BAR_PX / 2), GOOD if is_fine else BAD, 18, align=1)
     angle = f"{shot.angles_deg[step]:{'+' if shot.angles_deg[0] < 0 else ''}.0f}°"
     write(image, f"{fitted(shot.title, 18, _NAME_PX)}  {angle}", (12, BAR_PX + 16), INK, 18)
-    return np.asarray(image)
+    return frame
 
 
 def _mark_asset(image: Image.Image, shot: Shot, step: int, report: AssetReport, inset: Image.Image | None) -> None:

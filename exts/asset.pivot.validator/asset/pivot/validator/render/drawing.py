@@ -20,18 +20,32 @@ GREEN = (20, 150, 60)
 GOOD = (140, 205, 60)
 BAD = (255, 120, 110)
 DIM = (175, 178, 182)
+ORANGE = (250, 128, 24)
+RED = (222, 24, 44)
+SLATE = (128, 146, 170)
 BAR_PX = 32
+
+# A pixel packed into one number is a grey level times GREY, with OPAQUE.
+GREY = np.uint32(0x010101)
+OPAQUE = np.uint32(0xFF000000)
 
 _AXIS_COLOURS = {"X": (200, 40, 40), "Y": GREEN, "Z": BLUE}
 _AXIS_PX = 20
 
 
+def canvas(pixels: Array) -> Image.Image:
+    """An image that draws straight into these contiguous RGBA pixels."""
+    image = Image.fromarray(pixels)
+    image.readonly = False
+    return image
+
+
 def mark_pivot(image: Image.Image, pixel: Array, size: int = 26, colour: Colour = BLUE) -> None:
     """Nothing is drawn for a pixel far outside the picture."""
     if np.abs(pixel).max() < 2 * max(image.size):
-        marker = _marker(size, colour)
+        colours, mask = _marker(size, colour)
         left, top = (int(value - size / 2 + 0.5) for value in pixel)
-        image.paste(marker.convert("RGB"), (left, top), marker)
+        image.paste(colours, (left, top), mask)
 
 
 def draw_axes(image: Image.Image, camera: Camera, up_axis: str | None, at: tuple[float, float]) -> None:
@@ -94,11 +108,13 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 
 
 @cache
-def _marker(size: int, colour: Colour) -> Image.Image:
+def _marker(size: int, colour: Colour) -> tuple[Image.Image, Image.Image]:
+    """Opaque, and its mask."""
     image = Image.new("RGBA", (104, 104), (*WHITE, 0))
     draw = ImageDraw.Draw(image)
     for ink, grow in ((WHITE, 4), (colour, 0)):
         draw.ellipse((22 - grow, 22 - grow, 82 + grow, 82 + grow), outline=ink, width=8 + 2 * grow)
         draw.line((4 - grow, 52, 100 + grow, 52), ink, 7 + 2 * grow)
         draw.line((52, 4 - grow, 52, 100 + grow), ink, 7 + 2 * grow)
-    return image.resize((size, size), Image.Resampling.LANCZOS)
+    image = image.resize((size, size), Image.Resampling.LANCZOS)
+    return image.convert("RGB").convert("RGBA"), image

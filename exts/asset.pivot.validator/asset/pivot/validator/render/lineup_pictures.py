@@ -16,9 +16,10 @@ from ..model.asset_report import AssetReport
 from ..model.library_report import MarkedPicture
 from ..scene.grid import grid_positions
 from ..scene.lineup_layout import LineupLayout
-from .cpu import ORANGE, SLATE, CameraView, Figure, make_figure
-from .drawing import mark_pivot
+from .drawing import ORANGE, SLATE, canvas, mark_pivot
+from .figures import Figure, make_figure
 from .pictures import add_caption, marks_in
+from .view import CameraView
 
 _MOST_PIVOTS = 500
 _BAND = 5  # the largest asset of one picture over its smallest
@@ -81,7 +82,7 @@ def _figures(
 def _picture(
     file: str, title: str, figures: Sequence[Figure], camera: Camera, assets: Sequence[AssetReport], pivots_m: Array
 ) -> tuple[MarkedPicture, Image.Image]:
-    image = Image.fromarray(CameraView(camera).render(figures)).copy()
+    image = canvas(CameraView(camera).render(figures))
     marks = marks_in(camera, [asset.path for asset in assets], pivots_m)
     for mark in marks[:_MOST_PIVOTS]:
         mark_pivot(image, np.array([mark.u, mark.v]) * image.size, 16)

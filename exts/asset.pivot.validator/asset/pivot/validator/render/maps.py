@@ -11,8 +11,7 @@ from ..core.phrases import length
 from ..core.settings import Zone
 from ..geometry.transforms import Array
 from ..scene.occupancy import Occupancy
-from .cpu import RED, SLATE
-from .drawing import BAR_PX, BLUE, DIM, INK, lettering, write
+from .drawing import BAR_PX, BLUE, DIM, INK, RED, SLATE, lettering, write
 from .pictures import add_bar
 
 _MAP_PX = 1000

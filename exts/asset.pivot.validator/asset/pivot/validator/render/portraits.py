@@ -16,9 +16,10 @@ from ..geometry.transforms import Array, apply, corners, translation
 from ..model.asset_report import Action, AssetReport, Views
 from ..model.findings import Code
 from ..model.reshape import QUARTER_TURNS, Reshape
-from .cpu import CameraView, CpuRenderer
-from .drawing import BLUE, GREEN, mark_pivot, save_picture
+from .cpu import CpuRenderer
+from .drawing import BLUE, GREEN, canvas, mark_pivot, save_picture
 from .shots import Shot
+from .view import CameraView
 
 TOWARD_EYE = (0.85, -0.53, 0.5)
 _THUMBNAIL_PX = (256, 192)
@@ -87,7 +88,7 @@ def _turned(renderer: CpuRenderer, geometry: Assembly, turns: tuple[str, ...]) -
         boxes.append(box - base)
     camera = Camera.framing(corners(np.array(boxes)).reshape(-1, 3), TOWARD_EYE, _TURNED_PX, margin_px=10)
     view, figure = CameraView(camera), renderer.figure(camera.pixel_m)
-    strip = Image.fromarray(np.hstack([view.render([figure._replace(pose=pose)]) for pose in poses])).copy()
+    strip = canvas(np.hstack([view.render([figure._replace(pose=pose)]) for pose in poses]))
     x, y, _ = camera.project(np.zeros((1, 3)))[0]
     for number in range(len(turns)):
         mark_pivot(strip, np.array([x + number * _TURNED_PX[0], y]), 18, GREEN)

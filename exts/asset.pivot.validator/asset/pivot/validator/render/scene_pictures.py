@@ -19,8 +19,10 @@ from ..scene.building import WALL_HEIGHT_M
 from ..scene.inspection import Inspection
 from ..scene.occupancy import Occupancy
 from ..scene.site import SLIGHT_M, Site
-from .cpu import ORANGE, SLATE, CameraView, Figure, figure_of
+from .drawing import ORANGE, SLATE, canvas
+from .figures import Figure, figure_of
 from .pictures import add_bar, marks_in
+from .view import CameraView
 
 _SIZE_PX = (1200, 800)
 _CLOSE_UP_PX = (384, 288)
@@ -143,4 +145,4 @@ def _figures(surfaces: dict[tuple[int, int, int], Surface], pixel_m: float) -> l
 
 
 def _render(figures: Sequence[Figure], camera: Camera, ground_m: float, casts_shadows: bool = False) -> Image.Image:
-    return Image.fromarray(CameraView(camera, ground_m).render(figures, casts_shadows)).copy()
+    return canvas(CameraView(camera, ground_m, casts_shadows).render(figures))

@@ -15,7 +15,7 @@ from ..geometry.transforms import Array
 from .shots import STEPS_PER_SECOND, Shot
 
 _TIME_LIMIT_S = 120
-_CODEC = "-c:v libx264 -preset ultrafast -tune zerolatency -threads 1 -crf 22 -movflags +faststart"
+_CODEC = "-c:v libx264 -preset ultrafast -tune zerolatency -threads 1 -qp 21 -movflags +faststart"
 
 
 class Clip(NamedTuple):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.transforms import Array, apply
+from ..geometry.transforms import Array, batches
 from .naming import Named
-from .probing import Prober, batches
+from .probing import Prober
 
 ROOM_M = 3.0  # nothing smaller is taken for a building by its shape alone
 WALL_HEIGHT_M = 2.0
@@ -89,11 +89,8 @@ def _shaped_as_shell(boxes: Array, counted: Array) -> Array:
 def _level_areas(prober: Prober, shell: Array) -> dict[float, float]:
     """The area of the building's level faces at each height, to the millimetre."""
     areas_m2: dict[float, float] = {}
-    shape_ids = prober.objects.shape_ids[shell]
-    counts = prober.atlas.triangle_counts[shape_ids]
-    for some in batches(counts, _TRIANGLES_AT_ONCE):
-        matrices = prober.objects.matrices[shell[some]].repeat(counts[some], axis=0)
-        corners_m = apply(prober.atlas.triangles_of(shape_ids[some]), matrices)
+    for some in batches(prober.triangle_counts[shell], _TRIANGLES_AT_ONCE):
+        corners_m = prober.triangles(shell[some]).corners()
         normals = np.cross(corners_m[:, 1] - corners_m[:, 0], corners_m[:, 2] - corners_m[:, 0])
         is_level = np.abs(normals[:, 2]) > _LEVEL * np.linalg.norm(normals, axis=1)
         heights_m, which = np.unique(corners_m[is_level, :, 2].mean(axis=1).round(3), return_inverse=True)

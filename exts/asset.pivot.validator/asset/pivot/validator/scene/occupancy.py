@@ -10,7 +10,8 @@ from ..geometry.rays import RayTarget
 from ..geometry.transforms import Array, Z
 from .building import ROOM_M, WALL_HEIGHT_M
 from .neighbours import neighbours
-from .outlines import outlines
+from .outlines import Band, outlines
+from .probing import Prober, spread
 from .raster import Grid, grown, regions
 from .site import SLIGHT_M, Site
 
@@ -74,7 +75,7 @@ def _map_storey(site: Site, level_m: float, items: Array, robot_height_m: float)
         usable, _ = _rooms(site, shell, grid, level_m)
 
     counted = np.flatnonzero(building.is_item | building.is_shell)
-    solid = outlines(prober, counted, grid, level_m + _DRIVEN_OVER_M, level_m + robot_height_m)
+    solid = outlines(prober, counted, grid, Band(level_m + _DRIVEN_OVER_M, level_m + robot_height_m))
     free = _open_regions(site, regions(usable & ~solid), grid, level_m, robot_height_m)
     return Occupancy(level_m, grid, usable, free, solid, is_enclosed)
 
@@ -85,7 +86,7 @@ def _grid_over(boxes: Array, margin_m: float) -> Grid:
 
 def _rooms(site: Site, shell: Array, grid: Grid, level_m: float) -> tuple[Array, Array]:
     """The floor that no wall stands on, and the cells that are indoors."""
-    walls = outlines(site.prober, shell, grid, level_m + _STEP_M, level_m + WALL_HEIGHT_M)
+    walls = outlines(site.prober, shell, grid, Band(level_m + _STEP_M, level_m + WALL_HEIGHT_M))
     floor = _floor(site, shell, grid, level_m)
     if not walls.any():
         return floor, np.zeros(grid.shape, bool)
@@ -120,26 +121,30 @@ def _holds_most(grid: Grid, usable: Array, middles_m: Array) -> bool:
 
 def _open_regions(site: Site, areas: Array, grid: Grid, level_m: float, robot_height_m: float) -> Array:
     """The regions between the outlines that are floor, not the inside of an object or the space under its top."""
-    prober = site.prober
-    sizes = np.bincount(areas.ravel())
-    is_open = sizes * grid.cell_m**2 >= _LEAST_FREE_M2
+    is_open = np.bincount(areas.ravel()) * grid.cell_m**2 >= _LEAST_FREE_M2
     is_open[0] = False
-    chosen = np.flatnonzero(is_open)
-    cells = np.flatnonzero(is_open[areas])
-    cells = cells[np.argsort(areas.ravel()[cells], kind="stable")]
-    picks = (sizes[chosen].cumsum() - sizes[chosen])[:, None] + (np.arange(_SPOTS) * 0.618 + 0.3) % 1 * sizes[
-        chosen, None
-    ]
-    spots = np.stack(np.divmod(cells[picks.astype(int).ravel()], grid.shape[1]), axis=1)
-    spots_m = np.insert(grid.centers_m(spots), 2, level_m + SLIGHT_M, axis=1)
-
-    heights_m = prober.boxes[:, :, 2] - level_m
-    items = np.flatnonzero(
-        site.building.is_item & (heights_m[:, 0] < robot_height_m) & (heights_m[:, 1] > _DRIVEN_OVER_M)
-    )
-    pairs = neighbours(np.vstack([prober.boxes[items], np.stack([spots_m, spots_m], axis=1)]), grid.cell_m)
-    item, spot = pairs[(pairs[:, 0] < len(items)) & (pairs[:, 1] >= len(items))].T - [[0], [len(items)]]
-    is_covered = np.zeros(len(spots_m), bool)
-    is_covered[spot[np.isfinite(prober.cast(items[item], spots_m[spot, None], Z)[:, 0])]] = True
-    is_open[chosen] = ~is_covered.reshape(-1, _SPOTS).all(axis=1)
+    spots_m = np.insert(grid.centers_m(_spots_in(areas, is_open)), 2, level_m + SLIGHT_M, axis=1)
+    bottoms_m, tops_m = (site.prober.boxes[:, :, 2] - level_m).T
+    obstacles = np.flatnonzero(site.building.is_item & (bottoms_m < robot_height_m) & (tops_m > _DRIVEN_OVER_M))
+    is_covered = _are_under(site.prober, obstacles, spots_m, grid.cell_m)
+    is_open[is_open] = ~is_covered.reshape(-1, _SPOTS).all(axis=1)
     return is_open[areas]
+
+
+def _spots_in(areas: Array, is_chosen: Array) -> Array:
+    """(n, 2): a few cells of each chosen region in turn, spread over it."""
+    cells = np.flatnonzero(is_chosen[areas])
+    cells = cells[np.argsort(areas.ravel()[cells], kind="stable")]
+    sizes = np.bincount(areas.ravel())[is_chosen, None]
+    firsts = sizes.cumsum(axis=0) - sizes
+    picks = (firsts + spread(_SPOTS)[:, 0] * sizes).astype(int)
+    return np.stack(np.unravel_index(cells[picks.ravel()], areas.shape), axis=1)
+
+
+def _are_under(prober: Prober, objects: Array, spots_m: Array, margin_m: float) -> Array:
+    """For each spot: whether any of these objects is straight above it."""
+    pairs = neighbours(np.vstack([prober.boxes[objects], np.stack([spots_m, spots_m], axis=1)]), margin_m)
+    pairs = pairs[(pairs[:, 0] < len(objects)) & (pairs[:, 1] >= len(objects))]
+    spots = pairs[:, 1] - len(objects)
+    is_hit = np.isfinite(prober.cast(objects[pairs[:, 0]], spots_m[spots, None], Z)[:, 0])
+    return np.isin(np.arange(len(spots_m)), spots[is_hit])

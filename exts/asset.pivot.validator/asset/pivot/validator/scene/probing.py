@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from ..geometry.assembly import Assembly
 from ..geometry.atlas import Atlas
 from ..geometry.surface import Surface
-from ..geometry.transforms import BOX_DIRECTIONS, Array, Z, apply, boxes_of_runs, corners, groups
+from ..geometry.transforms import BOX_DIRECTIONS, Array, Z, apply, batches, boxes_of_runs, corners, groups
 
 TIPS = 6
 
@@ -29,6 +27,7 @@ class Prober:
         self.objects = objects
         self.boxes = objects.part_boxes
         self.atlas = Atlas(objects.shapes, objects.own_boxes)
+        self.triangle_counts = self.atlas.triangle_counts[objects.shape_ids]  # of each object
         matrices = objects.matrices.copy()
         flat = np.abs(np.linalg.det(matrices)) < 1e-30
         matrices[flat, :3, :3] += 1e-7 * np.eye(3)
@@ -95,15 +94,21 @@ class Prober:
 
     def surface(self, objects: Array, cell_m: float = 0.0) -> Surface:
         """Of these objects, in the world. Where that is very much, detail finer than the cell may go."""
-        atlas, shape_ids = self.atlas, self.objects.shape_ids[objects]
-        point_counts, triangle_counts = atlas.point_counts[shape_ids], atlas.triangle_counts[shape_ids]
+        triangle_counts = self.triangle_counts[objects]
         if triangle_counts.sum() > _TRIANGLES_AT_ONCE or not triangle_counts.all():
             return self.objects.select(objects).surface(2 * cell_m)
-        matrices = self.objects.matrices[objects, :, :3].repeat(point_counts, axis=0)
-        points = np.einsum("ni,nij->nj", atlas.points_of(shape_ids), matrices[:, :3]) + matrices[:, 3]
-        offsets = point_counts.cumsum() - point_counts - atlas.first_points[shape_ids]
-        triangles = atlas.corners_of(shape_ids) + offsets.repeat(triangle_counts)[:, None]
-        return Surface(points, triangles.astype(np.int32))
+        return self.triangles(objects)
+
+    def triangles(self, objects: Array) -> Surface:
+        """All of these objects' triangles, in the world, in the objects' order."""
+        shape_ids = self.objects.shape_ids[objects]
+        counts = self.atlas.point_counts[shape_ids]
+        own = self.atlas.points_of(shape_ids)
+        matrices = self.objects.matrices[objects, :, :3]
+        points_m = matrices[:, 3].repeat(counts, axis=0)
+        for axis in range(3):
+            points_m += own[:, axis, None] * matrices[:, axis].repeat(counts, axis=0)
+        return Surface(points_m, self.atlas.corners_among(shape_ids))
 
     def samples(self, objects: Array, count: int) -> Array:
         """(n, count, 3) points on each object's surface."""
@@ -140,12 +145,6 @@ def alike(rows: Array) -> tuple[Array, Array]:
     kinds = np.empty(len(rows), int)
     kinds[order] = is_first.cumsum() - 1
     return order[is_first], kinds
-
-
-def batches(sizes: Array, limit: int) -> Iterator[Array]:
-    """The numbers of things of these sizes, in runs of about that total."""
-    if len(sizes):
-        yield from np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(sizes.cumsum() // limit)) + 1)
 
 
 def spread(count: int) -> Array:

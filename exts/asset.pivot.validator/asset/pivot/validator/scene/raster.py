@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.transforms import Array, ramps
+from ..geometry.transforms import Array
 
 _CELL_M = 0.05  # Nav2's usual
 _MOST_CELLS = 1_000_000
@@ -35,9 +35,10 @@ class Grid(NamedTuple):
         return self.corner_m + (cells + 0.5) * self.cell_m
 
     def mark(self, mask: Array, points_m: Array) -> None:
-        x, y = np.floor((points_m - self.corner_m) / self.cell_m).T
+        """Set the cells that hold (2, n) points."""
+        x, y = np.floor((points_m - self.corner_m[:, None]) / self.cell_m)
         is_inside = (x >= 0) & (y >= 0) & (x < self.shape[0]) & (y < self.shape[1])
-        mask[x[is_inside].astype(np.intp), y[is_inside].astype(np.intp)] = True
+        mask.put((x * self.shape[1] + y)[is_inside].astype(np.intp), True)
 
 
 def grown(mask: Array, cells: int) -> Array:
@@ -61,11 +62,3 @@ def regions(mask: Array) -> Array:
         while (roots[roots] != roots).any():
             roots = roots[roots]
     return np.unique(roots, return_inverse=True)[1].astype(np.int32)[runs]
-
-
-def along_segments(starts: Array, ends: Array, spacing: float) -> tuple[Array, Array]:
-    """Points no further apart than the spacing, short of each end: the number of the segment, and the point."""
-    spans = ends - starts
-    steps = np.ceil(np.hypot(*spans.T) / spacing).astype(int).clip(1)
-    strides = (spans / steps[:, None]).repeat(steps, axis=0)
-    return np.arange(len(starts)).repeat(steps), starts.repeat(steps, axis=0) + strides * ramps(steps)[:, None]

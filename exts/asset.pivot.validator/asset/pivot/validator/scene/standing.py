@@ -27,31 +27,39 @@ class Standing(NamedTuple):
 
 
 def find_standing(site: Site, clashes: Clashes) -> Standing:
-    boxes, building, tolerance_m = site.prober.boxes, site.building, site.tolerance_m
-    bottoms_m, tops_m = boxes[:, 0, 2], boxes[:, 1, 2]
+    """Most items plainly rest on their feet. Only the others have their whole underside looked at."""
+    boxes, is_item = site.prober.boxes, site.building.is_item
     feet_m = np.zeros((len(boxes), TIPS, 3))
-    feet_m[building.is_item] = site.prober.tips(np.flatnonzero(building.is_item), -1)
+    feet_m[is_item] = site.prober.tips(np.flatnonzero(is_item), -1)
     pairs = _possible_carriers(site)
     item, other = pairs.T
     is_clash = np.isin(_keys(pairs, len(boxes)), _keys(clashes.pairs, len(boxes)))
-    # A surface across an item's lower half is one that it is sunk in. Across its upper half, it may hang from it.
-    starts_m = np.where(is_clash, tops_m[item], (bottoms_m + tops_m)[item] / 2) + tolerance_m
-    starts_m = np.maximum(starts_m, np.where(building.is_shell[other], site.floors_m[item] + _ABOVE_FLOOR_M, -np.inf))
+    starts_m = _search_heights(site, pairs, is_clash)
 
-    # Most items plainly rest on their feet.
     gaps_m = np.full(len(pairs), np.inf)
-    rows = np.flatnonzero(tops_m[other] >= bottoms_m[item] - tolerance_m)
-    gaps_m[rows] = _gap_at_feet(site, other[rows], feet_m[item[rows]], starts_m[rows])
-    standing = _choose(site, pairs, gaps_m)
+    touching = np.flatnonzero(boxes[other, 1, 2] >= boxes[item, 0, 2] - site.tolerance_m)
+    gaps_m[touching] = _gap_at_feet(site, other[touching], feet_m[item[touching]], starts_m[touching])
 
-    rows = np.flatnonzero(standing.gaps_m[item] > tolerance_m)
-    for start in range(0, len(rows), _PAIRS_AT_ONCE):
-        some = rows[start : start + _PAIRS_AT_ONCE]
+    in_the_air = np.flatnonzero(_choose(site, pairs, gaps_m).gaps_m[item] > site.tolerance_m)
+    for start in range(0, len(in_the_air), _PAIRS_AT_ONCE):
+        some = in_the_air[start : start + _PAIRS_AT_ONCE]
         points_m = np.concatenate([_underside(site, pairs[some], feet_m), feet_m[item[some]]], axis=1)
         found_m = _gaps(site, other[some], points_m, starts_m[some])
-        is_counted = (found_m >= -tolerance_m) | is_clash[some, None]
+        is_counted = (found_m >= -site.tolerance_m) | is_clash[some, None]
         gaps_m[some] = np.where(is_counted, found_m, np.inf).min(axis=1)
     return _with_ground(site, _choose(site, pairs, gaps_m))
+
+
+def _search_heights(site: Site, pairs: Array, is_clash: Array) -> Array:
+    """From where to look down for each item's carrier.
+
+    A surface across an item's lower half is one that it is sunk in. From one across its upper half, it may hang.
+    """
+    item, other = pairs.T
+    bottoms_m, tops_m = site.prober.boxes[item, :, 2].T
+    heights_m = np.where(is_clash, tops_m, (bottoms_m + tops_m) / 2) + site.tolerance_m
+    above_floor_m = np.maximum(heights_m, site.floors_m[item] + _ABOVE_FLOOR_M)
+    return np.where(site.building.is_shell[other], above_floor_m, heights_m)
 
 
 def _possible_carriers(site: Site) -> Array:

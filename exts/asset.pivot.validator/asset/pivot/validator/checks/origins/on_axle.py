@@ -117,7 +117,7 @@ def _has_blades(shaft: _Shaft, is_named: bool) -> bool:
     if shaft.thickness > _SLENDER:
         return False
     surface = shaft.geometry.surface(0.0)
-    corners = surface.points[surface.triangles]
+    corners = surface.corners()
     areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) @ shaft.axis / 2
     disc = np.pi * (shaft.points[:, :2] ** 2).sum(axis=1).max()
     return bool(max(areas[areas > 0].sum(), -areas[areas < 0].sum()) <= _BLADES_FILL * disc)

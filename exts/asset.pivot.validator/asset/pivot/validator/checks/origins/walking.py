@@ -28,7 +28,7 @@ def find_walking_height(geometry: Assembly, box: Array, slack_m: float) -> float
     if len(geometry) > _FEW_PARTS:
         geometry = geometry.select(np.flatnonzero(_may_be_floor(geometry, box)))
     surface = geometry.surface(_DETAIL * sides[:2].max() if geometry.count > _MANY_SHAPES else 0.0)
-    corners = surface.points[surface.triangles].astype(float)
+    corners = surface.corners().astype(float)
     levels = _main_levels(corners, box)
     floors = [level for level, above in pairwise([*levels, math.inf]) if above - level > _HEADROOM_M]
     if len(floors) > 1 and floors[-1] >= box[1, 2] - _ROOF * sides[2]:

@@ -22,8 +22,9 @@ from ...geometry.transforms import Array, apply, corners, translation
 from ...model.asset_report import Action
 from ...model.measures import Point, as_bounds, as_point
 from ...model.reshape import Reshape
-from ...render.cpu import CameraView, CpuRenderer
+from ...render.cpu import CpuRenderer
 from ...render.drawing import GREEN, draw_axes, mark_pivot
+from ...render.view import CameraView
 from .asset_result import AssetResult
 
 PICTURE_PX = (480, 320)

@@ -15,7 +15,7 @@ from pxr import Gf, Sdf, Usd, UsdGeom, Vt
 
 from ...core.errors import FixError
 from ...geometry.transforms import Array
-from ..read.extents import stale_containers, stale_shapes
+from ..read.extents import stale_containers
 from ..read.fix_record import DEFINED
 from ..read.gprims import SHADING_TYPES
 from ..read.instancers import instance_matrices
@@ -84,7 +84,7 @@ class _Planner:
 
     def refresh_stale_extents(self) -> None:
         stage, asset, survey = self._reading
-        stale = {(path, "extent"): box for path, box in stale_shapes(survey).items()}
+        stale = {(path, "extent"): box for path, box in survey.stale_extents.items()}
         if asset.geometry:
             stale |= stale_containers(survey, asset.geometry.transformed(np.linalg.inv(asset.to_asset_m)))
         for (path, name), box in stale.items():

@@ -9,7 +9,7 @@ from ...geometry.assembly import Assembly
 from ...geometry.shapes import Mesh, PointSet
 from ...geometry.transforms import Array
 from ...model.findings import Code, Finding
-from .survey import Survey
+from .survey import Checkpoint, Survey
 from .xforms import Xforms
 
 _TOLERANCE = 0.01  # of the largest side
@@ -18,23 +18,28 @@ _OUTWARDS = np.array([[-1], [1]])
 _CONTAINERS_CHECKED = 8  # outermost first; each costs a pass over its parts
 
 
-def stale_shapes(survey: Survey) -> dict[str, Array]:
+def stale_shapes(survey: Survey, checkpoint: Checkpoint) -> dict[str, Array]:
     """The true box of each shape whose extent is wrong."""
-    entries = [entry for entry in survey.extents if not entry.shape.fault and _is_pair(entry.extent)]
-    if not entries:
+    shapes = survey.with_extents
+    extents = {}
+    for path in shapes:
+        checkpoint()
+        extents[path] = survey.prims[path].GetAttribute("extent").Get(survey.xforms.time)
+    paths = [path for path, extent in extents.items() if _is_pair(extent) and not shapes[path].fault]
+    if not paths:
         return {}
-    true = np.array([entry.shape.box for entry in entries])
-    excess = (np.array([np.asarray(entry.extent) for entry in entries]) - true) * _OUTWARDS
+    true = np.array([shapes[path].box for path in paths])
+    excess = (np.array([np.asarray(extents[path]) for path in paths]) - true) * _OUTWARDS
     tolerance = _TOLERANCE * (true[:, 1] - true[:, 0]).max(axis=1)
     too_small = ~(excess.min(axis=(1, 2)) >= -tolerance)
     too_large = excess.max(axis=(1, 2)) > tolerance
     stale = {}
     for number in np.flatnonzero(too_small | too_large):
-        path, shape, _ = entries[number]
+        shape = shapes[paths[number]]
         # Widths and unused points rightly make an extent larger.
         may_be_larger = shape.trimmed if isinstance(shape, Mesh) else isinstance(shape, PointSet)
         if too_small[number] or not may_be_larger:
-            stale[path] = shape.box
+            stale[paths[number]] = shape.box
     return stale
 
 
@@ -56,14 +61,14 @@ def stale_containers(survey: Survey, drawn_world: Assembly, at_most: int | None 
 
 
 def extent_findings(survey: Survey, drawn_world: Assembly) -> list[Finding]:
-    stale = [(path, "extent") for path in stale_shapes(survey)]
+    stale = [(path, "extent") for path in survey.stale_extents]
     stale += stale_containers(survey, drawn_world, _CONTAINERS_CHECKED)
     advice = "Tools that trust it will misplace or cull the asset. A fix refreshes it."
     return [Code.STALE_EXTENT.at(path, f"Its {name} does not match its geometry. {advice}") for path, name in stale]
 
 
 def _is_pair(extent: object) -> bool:
-    return isinstance(extent, Vt.Vec3fArray | Vt.Vec3dArray) and len(extent) == 2
+    return isinstance(extent, (Vt.Vec3fArray, Vt.Vec3dArray)) and len(extent) == 2
 
 
 def _box_in_frame_of(prim: Usd.Prim, drawn_world: Assembly, xforms: Xforms) -> Array | None:
@@ -87,4 +92,4 @@ def _is_box_of_boxes(prim: Usd.Prim, extent: Vt.Vec3fArray, survey: Survey) -> b
     """OpenUSD builds hints from its parts' boxes, which is rightly loose where parts are turned."""
     cache = UsdGeom.BBoxCache(survey.xforms.time, UsdGeom.Imageable.GetOrderedPurposeTokens())
     usual, authored = _drawn_part(UsdGeom.ModelAPI(prim).ComputeExtentsHint(cache)), _drawn_part(extent)
-    return np.abs(usual - authored).max() <= _TOLERANCE * np.ptp(authored, axis=0).max() and not stale_shapes(survey)
+    return np.abs(usual - authored).max() <= _TOLERANCE * np.ptp(authored, axis=0).max() and not survey.stale_extents

@@ -28,6 +28,7 @@ _SOLIDS: dict[str, dict[str, float]] = {
 }
 SHAPE_TYPES = POINT_BASED | set(_SOLIDS)
 SHADING_TYPES = ("Material", "Shader", "NodeGraph")
+_MOST_SHARED_INDICES = 10_000
 _TET_FACES = [0, 2, 1, 0, 1, 3, 1, 2, 3, 0, 3, 2]
 
 
@@ -80,13 +81,22 @@ def is_unknown_type(type_name: str) -> bool:
 
 
 def _mesh(prim: Usd.Prim, authored: Container[str], time: Usd.TimeCode, points: Array) -> Mesh | None:
-    counts, indices = read_array(prim, "faceVertexCounts", time), read_array(prim, "faceVertexIndices", time)
+    counts = read_array(prim, "faceVertexCounts", time)
+    indices = read_array(prim, "faceVertexIndices", time)
     if counts is None or indices is None:
         return None
+    if len(indices) <= _MOST_SHARED_INDICES:
+        counts, indices = _shared(counts.tobytes()), _shared(indices.tobytes())
     mesh = Mesh(points, counts, indices, read_array(prim, "holeIndices", time) if "holeIndices" in authored else None)
-    if (mesh.holes is not None or 0 <= counts[0] < 3) and not mesh.drawn_faces().any():
+    if (mesh.holes is not None or 0 <= counts.item(0) < 3) and not mesh.drawn_faces().any():
         return None
     return mesh
+
+
+@lru_cache(maxsize=256)
+def _shared(integers: bytes) -> Array:
+    """Many meshes of an assembly have the same faces, and OpenUSD unpacks them again for each."""
+    return np.frombuffer(integers, np.int32)
 
 
 def _value(prim: Usd.Prim, name: str, authored: Container[str], time: Usd.TimeCode, default: Any) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pxr import Usd, UsdGeom
+from pxr import Usd
 
 from .walk import CHILDREN
 from .xforms import IDENTITY, Xforms
@@ -29,10 +29,7 @@ def is_object(prim: Usd.Prim, xforms: Xforms) -> bool:
         return True
     # Plain prims are one object if they were moved into place together, and hold nothing that was placed.
     is_moved = xforms.local(prim)[0] != IDENTITY
-    return is_moved and not any(
-        _is_placed(below) or is_body(below) or below.GetMetadata("kind") or below.IsA(UsdGeom.PointInstancer)
-        for below in descendants(prim)
-    )
+    return is_moved and not _holds_objects(children)
 
 
 def is_body(prim: Usd.Prim) -> bool:
@@ -73,6 +70,18 @@ def descendants(prim: Usd.Prim) -> Iterator[Usd.Prim]:
             prims.PruneChildren()
         else:
             yield below
+
+
+def _holds_objects(prims: list[Usd.Prim]) -> bool:
+    pending = list(prims)
+    for prim in pending:
+        type_name = prim.GetTypeName()
+        if type_name == "Material":
+            continue
+        if type_name == "PointInstancer" or _is_placed(prim) or is_body(prim) or prim.GetMetadata("kind"):
+            return True
+        pending += prim.GetFilteredChildren(CHILDREN)
+    return False
 
 
 def _is_world(prim: Usd.Prim) -> bool:

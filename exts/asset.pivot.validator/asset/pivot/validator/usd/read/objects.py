@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,6 @@ from .survey import Checkpoint
 from .walk import CHILDREN, GeometryReader
 from .xforms import Xforms
 
-_UNMOVED = np.eye(4).tobytes()
 _SUB_SCENE_M = 5.0  # a larger reference that places files is a room or a bay, not one object
 _MAX_SHARED_POINTS = 5000  # larger meshes are not compared to find copies
 
@@ -59,113 +59,137 @@ def read_scene(stage: Usd.Stage, settings: Settings, checkpoint: Checkpoint) -> 
     ), findings
 
 
+@dataclass(eq=False)
+class _Contents:
+    """What an object draws, in its own frame. Copies of the object share it."""
+
+    prim: Usd.Prim  # the first of them
+    shape: Shape | None
+    drawn: list[tuple[str, Shape]]  # by path
+    is_shareable: bool
+    is_sub_scene: bool = False
+    sources: dict[tuple[Sdf.Layer, ...], Referenced | None] = field(default_factory=dict)  # files may wrap one geometry
+
+    def fault(self) -> str | None:
+        """Known once its meshes are settled."""
+        return next((f"{path} {shape.fault}." for path, shape in self.drawn if shape.fault), None)
+
+
 class _Collector:
     def __init__(self, stage: Usd.Stage, reader: GeometryReader, meters_per_unit: float) -> None:
-        self.reader, self._stage, self._meters_per_unit = reader, stage, meters_per_unit
-        self._handles = Handles()
+        self.reader = reader
         self.shapes: list[Shape] = []
         self.matrices: list[Gf.Matrix4d] = []
         self.paths: list[str] = []
         self.sources: list[Referenced | None] = []
         self.findings: list[Finding] = []
-        self._contents: dict[object, Assembly | None] = {}
-        self._sources: dict[object, Referenced | None] = {}
-        self._sub_scenes: set[object] = set()
+        self._stage = stage
+        self._meters_per_unit = meters_per_unit
+        self._handles = Handles()
+        self._shared: dict[object, _Contents] = {}
+        self._read: list[_Contents] = []
+        self._origins: list[_Contents] = []  # for each object
         self._meshes: dict[tuple[bytes, ...], Mesh] = {}
-        self._drawn: list[tuple[Usd.Prim, Assembly | None, list[tuple[str, Shape]]]] = []
-        self._wholes: list[Assembly] = []  # for each object, the reading that it came from
         self._files: dict[tuple[Sdf.Layer, Any], Referenced | None] = {}
 
     def visit(self, prim: Usd.Prim, inherited_purpose: str) -> list[Usd.Prim]:
         """Take the prim as an object, or return the children to look at instead."""
-        path, type_name = prim.GetPath().pathString, prim.GetTypeName()
+        path = prim.GetPath().pathString
+        type_name = prim.GetTypeName()
         self.reader.survey.prims[path] = prim
-        if prim.IsPseudoRoot():
+        if path == "/":
             return prim.GetFilteredChildren(CHILDREN)
         if prim.GetAttribute("visibility").Get(self.reader.xforms.time) == "invisible":
             return []
         is_drawable = type_name in SHAPE_TYPES or type_name == "PointInstancer"
         if not (is_drawable or is_object(prim, self.reader.xforms)):
             return prim.GetFilteredChildren(CHILDREN)
+
         specs = prim.GetPrimStack()
         # Specs that only place the prim do not change what it draws, so the rest tell which prims draw the same.
-        key = (
-            type_name,
-            inherited_purpose,
-            *((spec.layer, spec.path) for spec in specs if _says_more_than_where(spec)),
-        )
-        if key not in self._contents:
-            contents, is_shareable = self._read(prim)
-            key = key if is_shareable else (path,)
-            self._contents[key] = contents
-            if contents and not is_drawable and self._is_sub_scene(prim, contents):
-                self._sub_scenes.add(key)
-        if key in self._sub_scenes:
+        drawing = [(spec.layer, spec.path) for spec in specs if _says_more_than_where(spec)]
+        key = (type_name, inherited_purpose, *drawing)
+        contents = self._shared.get(key)
+        if contents is None:
+            contents = self._read_contents(prim)
+            contents.is_sub_scene = not is_drawable and self._is_sub_scene(prim, contents)
+            if contents.is_shareable:
+                self._shared[key] = contents
+        if contents.is_sub_scene:
             return prim.GetFilteredChildren(CHILDREN)
-        if contents := self._contents[key]:
+        if contents.shape:
             handle = self._handles.of(prim)
-            key = (key, *(spec.layer for spec in specs))  # two files may wrap the same geometry
-            if key not in self._sources:
-                self._sources[key] = self._source(specs)
-            self._add(prim, path if handle is prim else handle.GetPath().pathString, contents, self._sources[key])
+            name = path if handle is prim else handle.GetPath().pathString
+            if type_name == "PointInstancer":
+                self._add_instances(prim, name, contents)
+            else:
+                self._add(prim, name, contents, specs)
         return []
 
     def leave_out_broken(self) -> Array:
         """Which objects are whole. Meshes are checked here, all at once, since one by one is slow."""
         self.reader.settle_meshes()
-        broken = set()
-        for prim, contents, shapes in self._drawn:
-            if faults := [f"{path} {shape.fault}." for path, shape in shapes if shape.fault]:
-                self.findings.append(_left_out(prim, faults[0]))
-                broken.add(contents)
-        return np.array([contents not in broken for contents in self._wholes], bool)
+        broken = {contents: fault for contents in self._read if (fault := contents.fault())}
+        self.findings += [_left_out(contents.prim, fault) for contents, fault in broken.items()]
+        return np.array([contents not in broken for contents in self._origins], bool)
 
-    def _is_sub_scene(self, prim: Usd.Prim, contents: Assembly) -> bool:
+    def _is_sub_scene(self, prim: Usd.Prim, contents: _Contents) -> bool:
         """A large reference with no kind, which places whole files of its own."""
-        if len(contents) < 2 or prim.GetMetadata("kind") or (source := self._source(prim.GetPrimStack())) is None:
+        parts = contents.shape
+        if not isinstance(parts, Assembly) or len(parts) < 2 or prim.IsInstance() or prim.GetMetadata("kind"):
+            return False
+        source = self._source(prim.GetPrimStack())
+        if source is None:
             return False
         self.reader.settle_meshes()
-        if any(shape.fault for _, shape in self._drawn[-1][2]):
+        if contents.fault():
             return False
         world = np.array(self.reader.xforms.world(prim))
-        size_m = np.ptp(contents.transformed(world).box, axis=0).max() * self._meters_per_unit
-        size_m = min(size_m, np.ptp(contents.box, axis=0).max() * source.meters_per_unit)
-        if size_m <= _SUB_SCENE_M or is_body(prim) or is_machine(prim):
+        placed_m = np.ptp(parts.transformed(world).box, axis=0).max() * self._meters_per_unit
+        own_m = np.ptp(parts.box, axis=0).max() * source.meters_per_unit
+        if min(placed_m, own_m) <= _SUB_SCENE_M or is_body(prim) or is_machine(prim):
             return False
         return sum(bool(self._source(below.GetPrimStack())) for below in descendants(prim)) > 1
 
-    def _read(self, prim: Usd.Prim) -> tuple[Assembly | None, bool]:
+    def _read_contents(self, prim: Usd.Prim) -> _Contents:
         try:
-            contents, is_shareable = self.reader.read_contents(prim)
-            self._drawn.append((prim, contents, self.reader.take_shapes()))
-            if contents and contents.count > limits.MAX_INSTANCES:
+            shape, is_shareable = self.reader.read_contents(prim)
+            if shape and shape.count > limits.MAX_INSTANCES:
                 raise AssetError(f"It draws more than the limit of {limits.MAX_INSTANCES:,} instances.")
         except AssetError as error:
+            self.reader.take_shapes()
             self.findings.append(_left_out(prim, str(error)))
-            return None, False
-        return contents, is_shareable
+            return _Contents(prim, None, [], is_shareable=False)
+        if isinstance(shape, Mesh) and len(shape.points) < _MAX_SHARED_POINTS:  # pasted copies are one shape
+            shape = self._meshes.setdefault(
+                (shape.points.tobytes(), shape.indices.tobytes(), shape.counts.tobytes()), shape
+            )
+        self._read.append(_Contents(prim, shape, self.reader.take_shapes(), is_shareable))
+        return self._read[-1]
 
-    def _add(self, prim: Usd.Prim, path: str, contents: Assembly, source: Referenced | None) -> None:
-        world, type_name = self.reader.xforms.world(prim), prim.GetTypeName()
-        only = contents.shapes[0]
-        if type_name == "PointInstancer" and isinstance(only, Assembly):
-            if len(only) > limits.MAX_AUDIT_OBJECTS:
-                raise AssetError(f"{path} holds more than the limit of {limits.MAX_AUDIT_OBJECTS:,} objects.")
-            sources = [self._source_above(shape) for shape in only.shapes]
-            self.shapes += [only.shapes[number] for number in only.shape_ids]
-            self.sources += [sources[number] for number in only.shape_ids]
-            self.matrices.extend(Vt.Matrix4dArray.FromNumpy(only.matrices @ np.array(world)))
-            self.paths += only.paths
-            self._wholes += [contents] * len(only)
-            return
-        is_bare = len(contents) == 1 and contents.matrices.tobytes() == _UNMOVED
-        if is_bare and isinstance(only, Mesh) and len(only.points) < _MAX_SHARED_POINTS:  # pasted copies are one shape
-            only = self._meshes.setdefault((only.points.tobytes(), only.indices.tobytes(), only.counts.tobytes()), only)
-        self._wholes.append(contents)
-        self.shapes.append(only if is_bare else contents)
-        self.matrices.append(world)
+    def _add(self, prim: Usd.Prim, path: str, contents: _Contents, specs: list[Sdf.PrimSpec]) -> None:
+        assert contents.shape
+        layers = tuple(spec.layer for spec in specs) if len(specs) > 1 else ()  # one spec refers to no file
+        if layers and layers not in contents.sources:
+            contents.sources[layers] = self._source(specs)
+        self._origins.append(contents)
+        self.shapes.append(contents.shape)
+        self.matrices.append(self.reader.xforms.world(prim))
         self.paths.append(path)
-        self.sources.append(source)
+        self.sources.append(contents.sources.get(layers))
+
+    def _add_instances(self, instancer: Usd.Prim, path: str, contents: _Contents) -> None:
+        instances = contents.shape
+        assert isinstance(instances, Assembly)
+        if len(instances) > limits.MAX_AUDIT_OBJECTS:
+            raise AssetError(f"{path} holds more than the limit of {limits.MAX_AUDIT_OBJECTS:,} objects.")
+        sources = [self._source_above(shape) for shape in instances.shapes]
+        world = np.array(self.reader.xforms.world(instancer))
+        self._origins += [contents] * len(instances)
+        self.shapes += [instances.shapes[number] for number in instances.shape_ids]
+        self.matrices.extend(Vt.Matrix4dArray.FromNumpy(instances.matrices @ world))
+        self.paths += instances.paths
+        self.sources += [sources[number] for number in instances.shape_ids]
 
     def _source_above(self, prototype: Any) -> Referenced | None:
         """The file of an instancer's prototype. Its transform is part of the shape, so it counts as the root's."""

@@ -17,7 +17,7 @@ from ...geometry.transforms import Array, translation, unit
 from ...model.asset import Asset
 from ...model.findings import Code, Finding
 from ...model.measures import Point, as_point
-from .extents import extent_findings
+from .extents import extent_findings, stale_shapes
 from .fix_record import stale_fix_findings
 from .intent import read_decided, read_intent
 from .loading import load_findings
@@ -70,6 +70,7 @@ def read_asset(
     declared, intent_findings = read_intent(root)
     findings += [*loading, *survey.findings, *intent_findings, *_structure_findings(root, survey)]
     findings += stale_fix_findings(root, checkpoint)
+    survey.stale_extents = stale_shapes(survey, checkpoint)
     if drawn:
         findings += extent_findings(survey, drawn)
     checkpoint()

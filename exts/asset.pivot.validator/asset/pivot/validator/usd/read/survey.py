@@ -4,21 +4,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, NamedTuple
 
 from pxr import Usd
 
 from ...geometry.shapes import Shape
+from ...geometry.transforms import Array
 from ...model.findings import Finding
 from .xforms import Xforms
 
 Checkpoint = Callable[[], None]  # called often; it may wait, or raise Cancelled
-
-
-class AuthoredExtent(NamedTuple):
-    path: str
-    shape: Shape
-    extent: Any
 
 
 class Survey:
@@ -34,7 +28,8 @@ class Survey:
         self.pivot_ops: list[str] = []
         self.prototypes: list[str] = []  # of point instancers
         self.clipped: list[Usd.Prim] = []
-        self.extents: list[AuthoredExtent] = []
+        self.with_extents: dict[str, Shape] = {}  # by path
+        self.stale_extents: dict[str, Array] = {}  # the true box of each of those that is wrong
         self.hinted: list[str] = []
         self.findings: list[Finding] = []
 

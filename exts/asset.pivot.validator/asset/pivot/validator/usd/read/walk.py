@@ -17,7 +17,7 @@ from ...geometry.shapes import Mesh, PointSet, Shape, settle
 from ...model.findings import Code
 from .gprims import SHAPE_TYPES, is_unknown_type, read_array, read_shape
 from .instancers import InstanceNames, instance_matrices, shown_instances
-from .survey import AuthoredExtent, Checkpoint, Survey, no_pause
+from .survey import Checkpoint, Survey, no_pause
 from .xforms import IDENTITY, Xforms
 
 if TYPE_CHECKING:
@@ -66,6 +66,11 @@ class Parts:
         matrices = np.asarray(Vt.Matrix4dArray(self.matrices))
         return _drawable(Assembly.of(self.shapes, matrices, self.paths), self.paths.__getitem__)
 
+    def as_shape(self) -> Shape | None:
+        """One shape that is not moved needs no assembly around it."""
+        is_bare = len(self.shapes) == 1 and self.matrices[0] == IDENTITY
+        return self.shapes[0] if is_bare else self.assemble()
+
 
 class GeometryReader:
     """Reads subtrees of one stage. Call `finish` before using their geometry."""
@@ -81,21 +86,23 @@ class GeometryReader:
         self._unsettled_indices = self._points = 0
         self._unshareable = 0  # counts prims whose place depends on more than their instance's matrix
         self._shapes: list[tuple[str, Shape, Role | None]] = []
+        self._inherited: dict[Usd.Prim, Inherited] = {}  # what each prim hands down
 
     def read(self, root: Usd.Prim) -> dict[Role, Assembly]:
         """The geometry under a prim in the stage's frame, by role."""
         parent = root.GetParent()
         return self._walk([root], self.xforms.world(parent), self._inherited_from(parent))
 
-    def read_contents(self, prim: Usd.Prim) -> tuple[Assembly | None, bool]:
+    def read_contents(self, prim: Usd.Prim) -> tuple[Shape | None, bool]:
         """What a prim draws, in its own frame, and whether a copy of the prim elsewhere would draw the same."""
-        world = self.xforms.world(prim)
-        before = len(self.survey.resets)
-        roles = self._walk([prim], None, self._inherited_from(prim.GetParent()))
-        resets = set(self.survey.resets[before:])
-        if resets and world.GetDeterminant3():
-            roles = {role: parts.transformed(np.array(world.GetInverse())) for role, parts in self.read(prim).items()}
-        return roles.get(Role.DRAWN) or roles.get(Role.PROXY), not resets
+        resets_before = len(self.survey.resets)
+        parts = self._collect([prim], None, self._inherited_from(prim.GetParent()))
+        has_resets = len(self.survey.resets) > resets_before
+        if has_resets and (world := self.xforms.world(prim)).GetDeterminant3():
+            roles = self.read(prim)
+            drawn = roles.get(Role.DRAWN) or roles.get(Role.PROXY)
+            return drawn and drawn.transformed(np.array(world.GetInverse())), False
+        return parts[Role.DRAWN].as_shape() or parts[Role.PROXY].as_shape(), not has_resets
 
     def take_shapes(self) -> list[tuple[str, Shape]]:
         """The drawn prims read since the last call. Their faults are known only after `settle_meshes`."""
@@ -118,7 +125,11 @@ class GeometryReader:
             raise AssetError(f"it draws {drawn.count:,} instances; the limit is {limits.MAX_INSTANCES:,}.")
         return drawn
 
-    def _walk(self, tops: list[Usd.Prim], matrix: Gf.Matrix4d | None, inherited: Inherited) -> dict[Role, Assembly]:
+    def _walk(self, tops: list[Usd.Prim], matrix: Gf.Matrix4d, inherited: Inherited) -> dict[Role, Assembly]:
+        parts = self._collect(tops, matrix, inherited)
+        return {role: whole for role, found in parts.items() if (whole := found.assemble())}
+
+    def _collect(self, tops: list[Usd.Prim], matrix: Gf.Matrix4d | None, inherited: Inherited) -> dict[Role, Parts]:
         """`matrix` places the parent of the tops; with None, the result is in the top prim's own frame."""
         if inherited.nesting > limits.MAX_INSTANCING_DEPTH:
             raise AssetError(
@@ -146,7 +157,7 @@ class GeometryReader:
                     parts[role].add(assembly, matrix, path)
             elif children := prim.GetFilteredChildren(which):
                 pending += [(child, matrix, inherited, depth + 1) for child in reversed(children)]
-        return {role: whole for role, found in parts.items() if (whole := found.assemble())}
+        return parts
 
     def _enter(
         self,
@@ -199,15 +210,19 @@ class GeometryReader:
         return state
 
     def _inherited_from(self, parent: Usd.Prim) -> Inherited:
+        if (known := self._inherited.get(parent)) is not None:
+            return known
         ancestors = []
-        while parent and not parent.IsPseudoRoot():
-            ancestors.append(parent)
-            parent = parent.GetParent()
+        above = parent
+        while above and not above.IsPseudoRoot():
+            ancestors.append(above)
+            above = above.GetParent()
         state = Inherited()
         for prim in reversed(ancestors):
             state = self._with_imaging(prim, state)
             if prim.GetTypeName() == "SkelRoot":
                 state = state._replace(poser=self._poser(prim, self.xforms.world(prim)))
+        self._inherited[parent] = state
         return state
 
     def _poser(self, root: Usd.Prim, matrix: Gf.Matrix4d) -> Poser:
@@ -241,7 +256,7 @@ class GeometryReader:
         if state.collides:
             parts[Role.COLLIDER].add(shape, matrix, path)
         if "extent" in authored and posed is None:
-            self.survey.extents.append(AuthoredExtent(path, shape, prim.GetAttribute("extent").Get(self._time)))
+            self.survey.with_extents[path] = shape
         if isinstance(shape, PointSet):
             self._points += len(shape.points)
             if self._points > limits.MAX_POINTS:
