@@ -28,7 +28,7 @@ _SIZE_PX = (1200, 800)
 _CLOSE_UP_PX = (384, 288)
 _BUILDING = (232, 228, 220)
 _MAT = (196, 202, 210)
-_DRAWN_WHOLE = 1_000_000  # triangles
+_DRAWN_WHOLE = 300_000  # triangles
 _UNDER_FLOOR_M = 0.3
 _HERO_FOV_DEG = 80
 _HERO_INSET = 0.06  # of the floor's sides, from its corner
@@ -80,22 +80,16 @@ def close_up(inspection: Inspection, finding: SceneFinding, number: int, other: 
     """The object, with what it misses or meets. A gap is seen from the side, and an overlap from above."""
     site = inspection.site
     box_m = site.prober.boxes[number].copy()
-    gap_m = inspection.support.standing.gaps_m[number]
-    is_gap = finding.code in (Code.FLOATING, Code.SUNK) and finding.distance_m is not None
     ground_m = min(site.floors_m[number], box_m[0, 2]) if finding.code == Code.SCALE else site.floors_m[number]
+    is_gap = finding.code in (Code.FLOATING, Code.SUNK) and finding.distance_m is not None
     if is_gap:
-        box_m[0, 2] -= max(gap_m, 0)
-    is_flooring = site.building.is_shell | _are_mats(site)
-    if is_gap and other is not None and is_flooring[other]:  # the grid takes a shadow, and shows what is below it
-        ground_m, other = site.prober.boxes[number, 0, 2] - gap_m, None
+        surface_m = box_m[0, 2] - inspection.support.standing.gaps_m[number]
+        box_m[0, 2] = min(box_m[0, 2], surface_m)
+        if other is not None and (site.building.is_shell[other] or _are_mats(site, other)):
+            ground_m, other = surface_m, None  # the grid takes a shadow, and shows what is below it
 
-    rise = _LOW_VIEW if is_gap else _HIGH_VIEW
-    directions = np.column_stack([np.cos(_HEADINGS), np.sin(_HEADINGS), np.full(len(_HEADINGS), rise)])
-    is_hidden = np.zeros(len(directions), bool)
-    if other is not None:
-        starts_m = np.broadcast_to(site.bodies.centers_m[number], (1, len(directions), 3))
-        is_hidden = np.isfinite(site.prober.cast(np.array([other]), starts_m, directions[None])[0])
-    camera = Camera.framing(corners(box_m), directions[is_hidden.argmin()], _CLOSE_UP_PX, margin_px=40)
+    toward_eye = _clear_view(site, number, other, _LOW_VIEW if is_gap else _HIGH_VIEW)
+    camera = Camera.framing(corners(box_m), toward_eye, _CLOSE_UP_PX, margin_px=40)
     surfaces = {ORANGE: _surface(inspection, np.array([number]), camera.pixel_m)}
     if other is not None and site.building.is_shell[other]:
         surfaces[_BUILDING] = _cut_open(inspection, np.array([other]), ground_m)
@@ -105,8 +99,18 @@ def close_up(inspection: Inspection, finding: SceneFinding, number: int, other: 
     return _render(_figures(surfaces, camera.pixel_m), camera, float(ground_m), casts_shadows=True)
 
 
-def _are_mats(site: Site) -> Array:
-    return site.prober.boxes[:, 1, 2] - site.floors_m < SLIGHT_M
+def _clear_view(site: Site, number: int, other: int | None, rise: float) -> Array:
+    """The first direction from which the other object does not hide this one."""
+    directions = np.column_stack([np.cos(_HEADINGS), np.sin(_HEADINGS), np.full(len(_HEADINGS), rise)])
+    if other is None:
+        return directions[0]
+    starts_m = np.broadcast_to(site.bodies.centers_m[number], (1, len(directions), 3))
+    is_hidden = np.isfinite(site.prober.cast(np.array([other]), starts_m, directions[None])[0])
+    return directions[is_hidden.argmin()]
+
+
+def _are_mats(site: Site, objects: int | slice = slice(None)) -> Array:
+    return site.prober.boxes[objects, 1, 2] - site.floors_m[objects] < SLIGHT_M
 
 
 def _floor_box(occupancy: Occupancy) -> Array:
@@ -132,9 +136,7 @@ def _cut_open(inspection: Inspection, shell: Array, level_m: float) -> Surface:
     """The floor, and the walls up to a door's height."""
     surface = _surface(inspection, shell, 0.0)
     heights_m = surface.points[:, 2][surface.triangles] - level_m
-    is_kept = (heights_m.min(axis=1, initial=np.inf) < WALL_HEIGHT_M) & (
-        heights_m.max(axis=1, initial=-np.inf) > -_UNDER_FLOOR_M
-    )
+    is_kept = (heights_m < WALL_HEIGHT_M).any(axis=1) & (heights_m > -_UNDER_FLOOR_M).any(axis=1)
     surface = surface.with_only(surface.triangles[is_kept])
     surface.points[:, 2] = surface.points[:, 2].clip(level_m - _UNDER_FLOOR_M, level_m + WALL_HEIGHT_M)
     return surface

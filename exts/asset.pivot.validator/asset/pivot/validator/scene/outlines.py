@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from .raster import Grid
 
 _TRIANGLES_AT_ONCE = 1 << 13
 _DOTS_AT_ONCE = 1 << 17
+_THREADS = 2
 _DOT_CELLS = 0.7  # apart: close enough to leave no gap in a line, even once a copy is turned
 _SAME_DOT_CELLS = 0.1
 _HAIR = 1e-4  # towards an object's middle, so that a face on a cell's border marks the cell behind it
@@ -45,13 +47,17 @@ def outlines(prober: Prober, objects: Array, grid: Grid, band: Band) -> Array:
     copies, kinds = objects[is_copy], kinds[is_copy]
 
     mask = np.zeros(grid.shape, bool)
-    for some in batches(prober.triangle_counts[originals], _TRIANGLES_AT_ONCE):
+
+    def draw(some: Array) -> None:
         dots = _dots(_edges(prober, originals[some], grid, band), grid)
         grid.mark(mask, dots.points_m)
         is_of_these = (kinds >= some[0]) & (kinds <= some[-1])
         if is_of_these.any():
             moves = prober.to_own[originals[kinds[is_of_these]]] @ prober.objects.matrices[copies[is_of_these]]
             _mark_copies(mask, grid, dots, kinds[is_of_these] - some[0], moves)
+
+    with ThreadPoolExecutor(_THREADS) as threads:
+        list(threads.map(draw, batches(prober.triangle_counts[originals], _TRIANGLES_AT_ONCE)))
     return mask
 
 

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+
+from PIL import Image
 
 from ..core.files import PathLike
 from ..core.outputs import OutputGuard
-from ..model.audit_report import AuditReport
+from ..model.audit_report import AuditReport, SceneFinding, Storey
 from ..model.findings import Severity
+from ..model.library_report import MarkedPicture
 from ..render.drawing import save_picture
 from ..render.maps import map_picture, nav_image, nav_yaml
 from ..render.scene_pictures import close_up, overviews
@@ -18,42 +23,61 @@ _MOST_CLOSE_UPS = 60
 
 
 def with_media(report: AuditReport, inspection: Inspection, folder: PathLike, guard: OutputGuard) -> AuditReport:
-    def checked(name: str) -> str:
-        guard.check_report(path := os.path.join(folder, name))
-        return path
-
-    numbers = {placed.prim: number for number, placed in enumerate(report.objects)}
-    faults = [found for found in report.findings if found.prim in numbers and found.severity != Severity.INFO]
-    faulty = sorted({numbers[found.prim] for found in faults if found.prim})
-    marked = sorted({numbers[found.prim] for found in report.findings if found.prim and found.prim in numbers})
-
-    faulty_boxes_m = inspection.site.prober.boxes[faulty]
-    storeys = []
-    for number, (storey, occupancy) in enumerate(zip(report.occupancy.storeys, inspection.maps), 1):
-        stem = "occupancy" if number == 1 else f"occupancy-{number}"
-        storey = storey._replace(map=f"{stem}.png", yaml=f"{stem}.yaml", pgm=f"{stem}.pgm")
-        caption = f"{storey.free_space_pct:.0f}% free below {report.settings.robot_height_m:g} m"
-        boxes_m = faulty_boxes_m[inspection.site.floors_m[faulty] == occupancy.level_m]
-        save_picture(map_picture(occupancy, report.settings.zones, boxes_m, caption), checked(f"{stem}.png"))
-        save_picture(nav_image(occupancy), checked(f"{stem}.pgm"))
-        guard.write_report(os.path.join(folder, f"{stem}.yaml"), nav_yaml(occupancy, f"{stem}.pgm"))
-        storeys.append(storey)
-
-    pictures = []
-    for picture, image in overviews(inspection, faulty, marked):
-        save_picture(image, checked(picture.file))
-        pictures.append(picture)
-
-    close_ups = {}
-    firsts = [group.findings[0] for group in report.groups if group.findings[0].prim in numbers]
-    for number, finding in enumerate(firsts[:_MOST_CLOSE_UPS], 1):
-        close_ups[finding] = f"findings/{number}.jpg"
-        image = close_up(inspection, finding, numbers[finding.prim or ""], numbers.get(finding.other or ""))
-        save_picture(image, checked(close_ups[finding]))
-
+    media = _Media(report, inspection, folder, guard)
+    with ThreadPoolExecutor(1) as thread:
+        drawing = thread.submit(media.overviews)
+        storeys = tuple(media.maps())
+        close_ups = media.close_ups()
+        pictures = drawing.result()
     return replace(
         report,
-        occupancy=report.occupancy._replace(map=storeys[0].map if storeys else None, storeys=tuple(storeys)),
-        pictures=tuple(pictures),
+        occupancy=report.occupancy._replace(map=storeys[0].map if storeys else None, storeys=storeys),
+        pictures=pictures,
         findings=tuple(finding._replace(picture=close_ups.get(finding)) for finding in report.findings),
     )
+
+
+class _Media:
+    """Each method writes some files, and returns what the report should say of them."""
+
+    def __init__(self, report: AuditReport, inspection: Inspection, folder: PathLike, guard: OutputGuard) -> None:
+        self._report = report
+        self._inspection = inspection
+        self._folder = folder
+        self._guard = guard
+        self._numbers: dict[str | None, int] = {placed.prim: number for number, placed in enumerate(report.objects)}
+        self._marked = self._objects_of(report.findings)
+        self._faulty = self._objects_of(found for found in report.findings if found.severity != Severity.INFO)
+
+    def maps(self) -> Iterator[Storey]:
+        site, settings = self._inspection.site, self._report.settings
+        for number, (storey, occupancy) in enumerate(zip(self._report.occupancy.storeys, self._inspection.maps), 1):
+            stem = "occupancy" if number == 1 else f"occupancy-{number}"
+            caption = f"{storey.free_space_pct:.0f}% free below {settings.robot_height_m:g} m"
+            boxes_m = site.prober.boxes[self._faulty][site.floors_m[self._faulty] == occupancy.level_m]
+            self._save(map_picture(occupancy, settings.zones, boxes_m, caption), f"{stem}.png")
+            self._save(nav_image(occupancy), f"{stem}.pgm")
+            self._guard.write_report(os.path.join(self._folder, f"{stem}.yaml"), nav_yaml(occupancy, f"{stem}.pgm"))
+            yield storey._replace(map=f"{stem}.png", yaml=f"{stem}.yaml", pgm=f"{stem}.pgm")
+
+    def overviews(self) -> tuple[MarkedPicture, ...]:
+        images = dict(overviews(self._inspection, self._faulty, self._marked))
+        for picture, image in images.items():
+            self._save(image, picture.file)
+        return tuple(images)
+
+    def close_ups(self) -> dict[SceneFinding, str]:
+        numbers = self._numbers
+        firsts = [group.findings[0] for group in self._report.groups if group.findings[0].prim in numbers]
+        files = {finding: f"findings/{number}.jpg" for number, finding in enumerate(firsts[:_MOST_CLOSE_UPS], 1)}
+        for finding, file in files.items():
+            self._save(close_up(self._inspection, finding, numbers[finding.prim], numbers.get(finding.other)), file)
+        return files
+
+    def _objects_of(self, findings: Iterable[SceneFinding]) -> list[int]:
+        return sorted({self._numbers[found.prim] for found in findings if found.prim in self._numbers})
+
+    def _save(self, image: Image.Image, name: str) -> None:
+        path = os.path.join(self._folder, name)
+        self._guard.check_report(path)
+        save_picture(image, path)

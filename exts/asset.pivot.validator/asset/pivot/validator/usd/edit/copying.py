@@ -7,8 +7,8 @@ import posixpath
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -117,12 +117,30 @@ def copy_of_opened(layer: Sdf.Layer) -> Sdf.Layer:
 
 def export(layer: Sdf.Layer, path: Path, like: str = "") -> None:
     """A `.usd` file is text if the file `like` is."""
-    stays_text = False
-    if like and path.suffix.lower() == ".usd":
-        with open(like, "rb") as file:
-            stays_text = file.read(5) == b"#usda"
+    stays_text = like and path.suffix.lower() == ".usd" and _head(like).startswith(b"#usda")
+    _write(partial(layer.Export, str(path), args={"format": "usda"} if stays_text else {}))
+
+
+@contextmanager
+def saving_again(path: Path) -> Iterator[Sdf.Layer]:
+    """Yield the layer of a file of ours, and save what is done to it."""
+    layer = Sdf.Layer.FindOrOpen(str(path))
+    yield layer
+    _write(layer.Save)
+
+
+def is_binary(path: str) -> bool:
+    return _head(path) == b"PXR-USDC"
+
+
+def _head(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read(8)
+
+
+def _write(write: Callable[[], bool]) -> None:
     try:
-        is_written = layer.Export(str(path), args={"format": "usda"} if stays_text else {})
+        is_written = write()
     except Tf.ErrorException as error:
         raise OSError(0, f"OpenUSD could not write it; the disk may be full ({usd_error_text(error)})") from error
     if not is_written:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from pxr import Usd, UsdGeom
+from pxr import Sdf, Usd, UsdGeom
 
+from ...core import limits
+from ...core.errors import AssetError
 from ...geometry.transforms import Array
+from .gprims import read_array
 
 
 class InstanceNames(Sequence[str]):
@@ -24,6 +27,31 @@ class InstanceNames(Sequence[str]):
         return f"{self._instancer}[{self._numbers[part]}]"
 
 
+class Instances(NamedTuple):
+    prototypes: list[Sdf.Path]
+    prototype_ids: Array  # this and the rest have an entry for each instance
+    matrices: Array
+    shown: Array
+
+
+def read_instances(prim: Usd.Prim, time: Usd.TimeCode) -> Instances | None:
+    """None if it has none."""
+    instancer, path = UsdGeom.PointInstancer(prim), prim.GetPath()
+    prototype_ids = read_array(prim, "protoIndices", time)
+    if prototype_ids is None:
+        return None
+    prototypes = instancer.GetPrototypesRel().GetForwardedTargets()
+    if prototype_ids.view(np.uint32).max() >= len(prototypes):
+        raise AssetError(f"{path} has protoIndices out of range for its {len(prototypes)} prototypes.")
+    if len(prototype_ids) > limits.MAX_LISTED_INSTANCES:
+        raise AssetError(f"{path} lists more than the limit of {limits.MAX_LISTED_INSTANCES:,} instances.")
+    matrices = instance_matrices(instancer, time)
+    shown = _shown_instances(instancer, len(prototype_ids), time)
+    if not len(matrices) == len(shown) == len(prototype_ids):
+        raise AssetError(f"{path} has arrays that do not match its {len(prototype_ids):,} instances.")
+    return Instances(prototypes, prototype_ids, matrices, shown)
+
+
 def instance_matrices(instancer: UsdGeom.PointInstancer, time: Usd.TimeCode) -> Array:
     """One for every instance, shown or not, without its prototype's own transform."""
     if time.IsEarliestTime():  # velocities would be extrapolated back to it
@@ -34,7 +62,7 @@ def instance_matrices(instancer: UsdGeom.PointInstancer, time: Usd.TimeCode) -> 
     return np.asarray(instancer.ComputeInstanceTransformsAtTime(time, time, *flags))
 
 
-def shown_instances(instancer: UsdGeom.PointInstancer, total: int, time: Usd.TimeCode) -> Array:
+def _shown_instances(instancer: UsdGeom.PointInstancer, total: int, time: Usd.TimeCode) -> Array:
     hidden = [*(instancer.GetInvisibleIdsAttr().Get(time) or ())]
     if inactive := instancer.GetPrim().GetMetadata("inactiveIds"):
         hidden += inactive.ApplyOperations([])

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from pxr import Gf, Sdf, Usd, UsdGeom, Vt
+from pxr import Gf, Sdf, Usd, Vt
 
 from ...core import limits
 from ...core.errors import AssetError
@@ -17,14 +17,15 @@ from ...geometry.transforms import Array
 from ...model.findings import Code, Finding, Severity
 from ...model.placed import Referenced, Scene
 from .arcs import arcs_of
+from .facts import Facts
 from .gprims import SHAPE_TYPES
-from .grouping import Handles, descendants, is_body, is_machine, is_object
+from .grouping import Grouping, handle_of, is_body, is_wrapper
 from .intent import read_intent
 from .loading import load_findings
 from .stage_frame import read_frame, time_code
 from .survey import Checkpoint
-from .walk import CHILDREN, GeometryReader
-from .xforms import Xforms
+from .walk import GeometryReader, Inherited
+from .xforms import IDENTITY, Xforms
 
 _SUB_SCENE_M = 5.0  # a larger reference that places files is a room or a bay, not one object
 _MAX_SHARED_POINTS = 5000  # larger meshes are not compared to find copies
@@ -33,15 +34,7 @@ _MAX_SHARED_POINTS = 5000  # larger meshes are not compared to find copies
 def read_scene(stage: Usd.Stage, settings: Settings, checkpoint: Checkpoint) -> tuple[Scene, list[Finding]]:
     frame, findings = read_frame(stage, settings)
     collector = _Collector(stage, GeometryReader(time_code(frame), checkpoint), frame.meters_per_unit)
-    pending = [(stage.GetPseudoRoot(), "default")]
-    while pending:
-        checkpoint()
-        prim, purpose = pending.pop()
-        if children := collector.visit(prim, purpose):
-            purpose = UsdGeom.Imageable(prim).ComputePurpose() if prim.IsA(UsdGeom.Imageable) else purpose
-            pending += [(child, purpose) for child in reversed(children)]
-        if len(collector.paths) > limits.MAX_AUDIT_OBJECTS:
-            raise AssetError(f"it holds more than the limit of {limits.MAX_AUDIT_OBJECTS:,} objects.")
+    collector.collect(checkpoint)
     whole = np.flatnonzero(collector.leave_out_broken())
     survey = collector.reader.survey
     findings += [*collector.findings, *survey.findings, *load_findings(stage.GetPseudoRoot(), survey, checkpoint)[0]]
@@ -59,11 +52,19 @@ def read_scene(stage: Usd.Stage, settings: Settings, checkpoint: Checkpoint) -> 
     ), findings
 
 
+class _Around(NamedTuple):
+    """What the prims above one mean for it."""
+
+    world: Gf.Matrix4d = IDENTITY
+    inherited: Inherited = Inherited()
+    wrappers: tuple[Facts, ...] = ()  # that hold nothing else, from the nearest
+
+
 @dataclass(eq=False)
 class _Contents:
     """What an object draws, in its own frame. Copies of the object share it."""
 
-    prim: Usd.Prim  # the first of them
+    path: str  # of the first of them
     shape: Shape | None
     drawn: list[tuple[str, Shape]]  # by path
     is_shareable: bool
@@ -85,109 +86,114 @@ class _Collector:
         self.findings: list[Finding] = []
         self._stage = stage
         self._meters_per_unit = meters_per_unit
-        self._handles = Handles()
+        self._grouping = Grouping(reader.facts)
         self._shared: dict[object, _Contents] = {}
         self._read: list[_Contents] = []
         self._origins: list[_Contents] = []  # for each object
         self._meshes: dict[tuple[bytes, ...], Mesh] = {}
         self._files: dict[tuple[Sdf.Layer, Any], Referenced | None] = {}
 
-    def visit(self, prim: Usd.Prim, inherited_purpose: str) -> list[Usd.Prim]:
-        """Take the prim as an object, or return the children to look at instead."""
-        path = prim.GetPath().pathString
-        type_name = prim.GetTypeName()
-        self.reader.survey.prims[path] = prim
-        if path == "/":
-            return prim.GetFilteredChildren(CHILDREN)
-        if prim.GetAttribute("visibility").Get(self.reader.xforms.time) == "invisible":
-            return []
-        is_drawable = type_name in SHAPE_TYPES or type_name == "PointInstancer"
-        if not (is_drawable or is_object(prim, self.reader.xforms)):
-            return prim.GetFilteredChildren(CHILDREN)
+    def collect(self, checkpoint: Checkpoint) -> None:
+        pending = [(self.reader.facts.of(self._stage.GetPseudoRoot()), _Around())]
+        while pending:
+            checkpoint()
+            facts, around = pending.pop()
+            self.reader.survey.prims[facts.path] = facts.prim
+            if not (facts.is_invisible or self._take(facts, around)):
+                children = self._grouping.children(facts)
+                inside = _Around(
+                    facts.placed(around.world),
+                    self.reader.handed_down(facts, around.inherited),
+                    (facts, *around.wrappers) if is_wrapper(facts) else (),
+                )
+                pending += [(child, inside) for child in reversed(children)]
+            if len(self.paths) > limits.MAX_AUDIT_OBJECTS:
+                raise AssetError(f"it holds more than the limit of {limits.MAX_AUDIT_OBJECTS:,} objects.")
 
-        specs = prim.GetPrimStack()
+    def _take(self, facts: Facts, around: _Around) -> bool:
+        """Add the prim as one object. False if its children should be looked at instead."""
+        is_drawable = facts.type_name in SHAPE_TYPES or facts.type_name == "PointInstancer"
+        if not (is_drawable or (facts.path != "/" and self._grouping.is_object(facts))):
+            return False
+        world = facts.placed(around.world)
+        specs = facts.prim.GetPrimStack()
         # Specs that only place the prim do not change what it draws, so the rest tell which prims draw the same.
         drawing = [(spec.layer, spec.path) for spec in specs if _says_more_than_where(spec)]
-        key = (type_name, inherited_purpose, *drawing)
+        key = (facts.type_name, around.inherited.purpose, *drawing)
         contents = self._shared.get(key)
         if contents is None:
-            contents = self._read_contents(prim)
-            contents.is_sub_scene = not is_drawable and self._is_sub_scene(prim, contents)
+            contents = self._read_contents(facts, around.inherited)
+            contents.is_sub_scene = not is_drawable and self._is_sub_scene(facts, world, contents)
             if contents.is_shareable:
                 self._shared[key] = contents
         if contents.is_sub_scene:
-            return prim.GetFilteredChildren(CHILDREN)
-        if contents.shape:
-            handle = self._handles.of(prim)
-            name = path if handle is prim else handle.GetPath().pathString
-            if type_name == "PointInstancer":
-                self._add_instances(prim, name, contents)
-            else:
-                self._add(prim, name, contents, specs)
-        return []
+            return False
+        if contents.shape and facts.type_name == "PointInstancer":
+            self._add_instances(facts.path, world, contents)
+        elif contents.shape:
+            self._add(handle_of(facts, around.wrappers).path, world, contents, specs)
+        return True
 
     def leave_out_broken(self) -> Array:
         """Which objects are whole. Meshes are checked here, all at once, since one by one is slow."""
         self.reader.settle_meshes()
         broken = {contents: fault for contents in self._read if (fault := contents.fault())}
-        self.findings += [_left_out(contents.prim, fault) for contents, fault in broken.items()]
+        self.findings += [_left_out(contents.path, fault) for contents, fault in broken.items()]
         return np.array([contents not in broken for contents in self._origins], bool)
 
-    def _is_sub_scene(self, prim: Usd.Prim, contents: _Contents) -> bool:
+    def _is_sub_scene(self, facts: Facts, world: Gf.Matrix4d, contents: _Contents) -> bool:
         """A large reference with no kind, which places whole files of its own."""
         parts = contents.shape
-        if not isinstance(parts, Assembly) or len(parts) < 2 or prim.IsInstance() or prim.GetMetadata("kind"):
+        if not isinstance(parts, Assembly) or len(parts) < 2 or facts.is_instance or facts.prim.GetMetadata("kind"):
             return False
-        source = self._source(prim.GetPrimStack())
+        source = self._source(facts.prim.GetPrimStack())
         if source is None:
             return False
         self.reader.settle_meshes()
         if contents.fault():
             return False
-        world = np.array(self.reader.xforms.world(prim))
-        placed_m = np.ptp(parts.transformed(world).box, axis=0).max() * self._meters_per_unit
+        placed_m = np.ptp(parts.transformed(np.array(world)).box, axis=0).max() * self._meters_per_unit
         own_m = np.ptp(parts.box, axis=0).max() * source.meters_per_unit
-        if min(placed_m, own_m) <= _SUB_SCENE_M or is_body(prim) or is_machine(prim):
+        if min(placed_m, own_m) <= _SUB_SCENE_M or is_body(facts) or self._grouping.is_machine(facts):
             return False
-        return sum(bool(self._source(below.GetPrimStack())) for below in descendants(prim)) > 1
+        return sum(bool(self._source(below.prim.GetPrimStack())) for below in self._grouping.descendants(facts)) > 1
 
-    def _read_contents(self, prim: Usd.Prim) -> _Contents:
+    def _read_contents(self, facts: Facts, inherited: Inherited) -> _Contents:
         try:
-            shape, is_shareable = self.reader.read_contents(prim)
+            shape, is_shareable = self.reader.read_contents(facts, inherited)
             if shape and shape.count > limits.MAX_INSTANCES:
                 raise AssetError(f"It draws more than the limit of {limits.MAX_INSTANCES:,} instances.")
         except AssetError as error:
             self.reader.take_shapes()
-            self.findings.append(_left_out(prim, str(error)))
-            return _Contents(prim, None, [], is_shareable=False)
+            self.findings.append(_left_out(facts.path, str(error)))
+            return _Contents(facts.path, None, [], is_shareable=False)
         if isinstance(shape, Mesh) and len(shape.points) < _MAX_SHARED_POINTS:  # pasted copies are one shape
             shape = self._meshes.setdefault(
                 (shape.points.tobytes(), shape.indices.tobytes(), shape.counts.tobytes()), shape
             )
-        self._read.append(_Contents(prim, shape, self.reader.take_shapes(), is_shareable))
+        self._read.append(_Contents(facts.path, shape, self.reader.take_shapes(), is_shareable))
         return self._read[-1]
 
-    def _add(self, prim: Usd.Prim, path: str, contents: _Contents, specs: list[Sdf.PrimSpec]) -> None:
+    def _add(self, path: str, world: Gf.Matrix4d, contents: _Contents, specs: list[Sdf.PrimSpec]) -> None:
         assert contents.shape
         layers = tuple(spec.layer for spec in specs) if len(specs) > 1 else ()  # one spec refers to no file
         if layers and layers not in contents.sources:
             contents.sources[layers] = self._source(specs)
         self._origins.append(contents)
         self.shapes.append(contents.shape)
-        self.matrices.append(self.reader.xforms.world(prim))
+        self.matrices.append(world)
         self.paths.append(path)
         self.sources.append(contents.sources.get(layers))
 
-    def _add_instances(self, instancer: Usd.Prim, path: str, contents: _Contents) -> None:
+    def _add_instances(self, path: str, world: Gf.Matrix4d, contents: _Contents) -> None:
         instances = contents.shape
         assert isinstance(instances, Assembly)
         if len(instances) > limits.MAX_AUDIT_OBJECTS:
             raise AssetError(f"{path} holds more than the limit of {limits.MAX_AUDIT_OBJECTS:,} objects.")
         sources = [self._source_above(shape) for shape in instances.shapes]
-        world = np.array(self.reader.xforms.world(instancer))
         self._origins += [contents] * len(instances)
         self.shapes += [instances.shapes[number] for number in instances.shape_ids]
-        self.matrices.extend(Vt.Matrix4dArray.FromNumpy(instances.matrices @ world))
+        self.matrices.extend(Vt.Matrix4dArray.FromNumpy(instances.matrices @ np.array(world)))
         self.paths += instances.paths
         self.sources += [sources[number] for number in instances.shape_ids]
 
@@ -212,8 +218,8 @@ class _Collector:
         return None
 
 
-def _left_out(prim: Usd.Prim, cause: str) -> Finding:
-    return Code.BROKEN_GEOMETRY.at(prim.GetPath(), f"{cause} It was left out.", Severity.ERROR)
+def _left_out(path: str, cause: str) -> Finding:
+    return Code.BROKEN_GEOMETRY.at(path, f"{cause} It was left out.", Severity.ERROR)
 
 
 def _describe(identifier: str, prim_path: Sdf.Path) -> Referenced | None:

@@ -22,9 +22,9 @@ class Xforms:
         self.cache = UsdGeom.XformCache(self.time)
         self._worlds: dict[str, Gf.Matrix4d] = {"": IDENTITY}  # by path, which is quicker to look up than a prim
 
-    def local(self, prim: Usd.Prim) -> tuple[Gf.Matrix4d, bool]:
-        """The prim's own transform, and whether it ignores its parent's."""
-        if is_a(prim.GetTypeName(), "UsdGeomXformable"):
+    def local(self, prim: Usd.Prim, type_name: str | None = None) -> tuple[Gf.Matrix4d, bool]:
+        """The prim's own transform, and whether it ignores its parent's. Its type's name saves asking for it."""
+        if is_a(type_name or prim.GetTypeName(), "UsdGeomXformable"):
             return self.cache.GetLocalTransformation(prim)
         if not has_frame(prim):
             return IDENTITY, False
