@@ -8,6 +8,7 @@ import os
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 from importlib.util import find_spec
 from operator import attrgetter
 from typing import NamedTuple
@@ -41,7 +42,7 @@ class Journal:
 
     def __init__(self, out: str, options: RunOptions) -> None:
         self._out = out
-        self._settings = options.settings
+        self._settings_in = cache(options.settings.for_path)  # by folder
         self._path = os.path.join(out, JOURNAL_NAME)
         self._records: dict[str, _Record] = {}
         header = _run_digest(options)
@@ -86,7 +87,7 @@ class Journal:
 
     def _settings_digest(self, path: str) -> str:
         try:
-            settings = self._settings.for_path(path)
+            settings = self._settings_in(os.path.dirname(path) or os.curdir)
         except SettingsError:
             return ""
         waivers = sorted(settings.waivers_for(os.path.abspath(path)))

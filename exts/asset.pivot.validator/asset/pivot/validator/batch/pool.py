@@ -84,17 +84,17 @@ class Pool(NamedTuple):
 
         pebble.CONSTS.sleep_unit = _POLL_S
         settings = self.settings
+        chunk_limit_s = min(settings.time_limit_s, _CHUNK_TIME_LIMIT_S)
         waiting = chunks(task, paths, _CHUNK, self.workers)[::-1]
         running: dict[Any, list[str]] = {}
         workers = min(self.workers, len(waiting))
-        pool = pebble.ProcessPool(workers, initializer=_prepare, initargs=[task, settings, workspace], context=_CONTEXT)
+        preparing = [task, settings, workspace, workers >= usable_cores()]
+        pool = pebble.ProcessPool(workers, initializer=_prepare, initargs=preparing, context=_CONTEXT)
         try:
             while waiting or running:
                 while waiting and len(running) < 2 * workers:
                     chunk = waiting.pop()
-                    limit_s = (
-                        settings.time_limit_s if len(chunk) == 1 else min(settings.time_limit_s, _CHUNK_TIME_LIMIT_S)
-                    )
+                    limit_s = settings.time_limit_s if len(chunk) == 1 else chunk_limit_s
                     running[pool.schedule(_work_through, [task, chunk], timeout=limit_s)] = chunk
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     chunk = running.pop(future)
@@ -135,12 +135,16 @@ def _is_quick(task: Task, path: str) -> bool:
     return task.is_light and (not os.path.isfile(path) or os.path.getsize(path) < _SMALL_BYTES)
 
 
-def _prepare(task: Task, settings: Settings, workspace: Workspace) -> None:
+def _prepare(task: Task, settings: Settings, workspace: Workspace, has_one_core: bool = False) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the coordinator decides what Ctrl+C means
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_die_with_parent, args=[workspace], daemon=True).start()
     workspace.enter_as_worker()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our products are too small to gain from threads
+    if has_one_core:
+        from ..core.threads import use_one_thread
+
+        use_one_thread()
     if sys.platform == "linux":
         _limit_memory(int(settings.memory_limit_gb * 2**30))
     gc.disable()  # imports make many objects and no garbage

@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 from .names import shared_start
 
@@ -56,17 +55,17 @@ class PatternTable:
 
 def own_keys(paths: Iterable[str], folder: str) -> dict[str, str]:
     """For each file, a key that matches no other of them, in a settings file in that folder."""
-    inner = {path: _below(path, folder) for path in paths}
-    table = PatternTable({literal(name) for name in inner.values()}, None)
-    takers = Counter(key for path in inner for key in table.matching(os.path.abspath(path)))
-    return {path: _FROM_HERE * (takers[literal(name)] > 1) + literal(name) for path, name in inner.items()}
+    folder_names = os.path.abspath(folder).split(os.sep)
+    absolute = {path: os.path.abspath(path) for path in paths}
+    keys = {path: literal(_below(file.split(os.sep), folder_names)) for path, file in absolute.items()}
+    table = PatternTable(keys.values(), None)
+    takers = Counter(key for file in absolute.values() for key in table.matching(file))
+    return {path: _FROM_HERE + key if takers[key] > 1 else key for path, key in keys.items()}
 
 
-def _below(path: str, folder: str) -> str:
+def _below(names: Sequence[str], folder_names: Sequence[str]) -> str:
     """From the folder, or from the first folder that is not above both."""
-    names = Path(os.path.abspath(path)).parts
-    shared = shared_start([names, Path(os.path.abspath(folder)).parts])
-    return "/".join(names[max(shared, 1) :])
+    return "/".join(names[max(shared_start([names, folder_names]), 1) :])
 
 
 def _plain(pattern: str) -> str:

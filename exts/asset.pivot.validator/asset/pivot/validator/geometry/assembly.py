@@ -128,6 +128,8 @@ class Assembly(Shape):
         return surface
 
     def sample(self, limit: int) -> Array:
+        if len(self) == 1:
+            return apply(self.shapes[self.shape_ids[0]].sample(max(limit, 8)), self.matrices[0])
         parts = np.arange(len(self))
         if len(self) > _SAMPLED_PARTS:
             centers, halves = self.loose_boxes.swapaxes(0, 1)

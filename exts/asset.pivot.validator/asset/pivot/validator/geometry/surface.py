@@ -14,6 +14,7 @@ NO_TRIANGLES = np.zeros((0, 3), np.int32)
 _MAX_CELLS_PER_SIDE = 400
 _CHUNK = 1 << 16
 _FEW_TRIANGLES = 12
+_FEW_POINTS = 30_000  # are sorted more quickly than a table of all cells is made
 _LONG = 4  # cells
 _LINE_DOTS = 300_000
 
@@ -149,6 +150,9 @@ def _cell_leaders(points: Array, cell: float) -> Array:
     for axis in range(3):
         cells *= int(shape[axis])
         cells += ((points[:, axis] - float(low[axis])) * (1 / cell)).astype(np.int32)
+    if len(points) < _FEW_POINTS:
+        _, last, which = np.unique(cells[::-1], return_index=True, return_inverse=True)
+        return (len(points) - 1 - last[which[::-1]]).astype(np.int32)
     leader_of_cell = np.empty(shape.prod(), np.int32)  # only the pages that are touched cost memory
     leader_of_cell[cells] = np.arange(len(points), dtype=np.int32)
     return leader_of_cell[cells]

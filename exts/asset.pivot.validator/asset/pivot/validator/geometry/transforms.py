@@ -75,6 +75,11 @@ def unit(vector: ArrayLike) -> Array:
     return values / (np.linalg.norm(values) or 1.0)
 
 
+def circle(angles_deg: Array) -> Array:
+    """(n, 2): the direction at each angle."""
+    return np.column_stack([np.cos(np.radians(angles_deg)), np.sin(np.radians(angles_deg))])
+
+
 def corners(box: Array) -> Array:
     """The eight corners of (..., 2, 3) boxes; bit n of the index picks the high side of axis n."""
     return box[..., _CORNER_SIDES, [0, 1, 2]]

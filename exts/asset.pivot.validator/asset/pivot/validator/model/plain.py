@@ -45,7 +45,13 @@ def _encoder(kind: Any) -> Callable[[Any], Any]:
         return plain_fields
     if issubclass(kind, Mapping):
         return lambda table: {str(key): to_plain(item) for key, item in table.items()}
-    return lambda items: [item if type(item) in _JSON_TYPES else to_plain(item) for item in items]
+    return _plain_list
+
+
+def _plain_list(items: Any) -> list[Any]:
+    if _JSON_TYPES.issuperset(map(type, items)):
+        return list(items)
+    return list(map(to_plain, items))
 
 
 @cache

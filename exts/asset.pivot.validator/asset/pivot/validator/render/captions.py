@@ -10,14 +10,14 @@ from PIL import Image, ImageDraw
 
 from ..checks.score import base_fact
 from ..core.phrases import length
-from ..geometry.transforms import Array, apply
+from ..geometry.transforms import Array, apply, circle
 from ..model.asset_report import Action, AssetReport
 from .drawing import BAD, BAR_PX, BLUE, DIM, GOOD, GREEN, INK, WHITE, canvas, draw_axes, fitted, mark_pivot, write
 from .floor import grid_spacing_m
 from .shots import Shot
 
-_ORBIT = np.radians(np.arange(0, 361, 10))
-_NAME_PX = 330
+_ORBIT = circle(np.arange(0, 361, 10))
+_NAME_PX = 300
 _INSET_MARGIN_PX = 8
 
 
@@ -52,7 +52,7 @@ def _mark_asset(image: Image.Image, shot: Shot, step: int, report: AssetReport, 
     carried_m = np.array([(x_m, y_m, z_m), (0, 0, report.bounds_m.min[2]), report.advice.point_m, (0, 0, 0)])
     center, bottom, advised, pivot = camera.project(apply(carried_m, shot.pose(step)))[:, :2]
     if shot.name == "spin":
-        orbit_m = np.outer(np.cos(_ORBIT), (x_m, y_m, 0)) + np.outer(np.sin(_ORBIT), (-y_m, x_m, 0)) + (0, 0, z_m)
+        orbit_m = _ORBIT @ [(x_m, y_m, 0), (-y_m, x_m, 0)] + (0, 0, z_m)
         draw.line(camera.project(orbit_m)[:, :2].ravel().tolist(), BLUE, 2)
         if inset is None:
             draw.ellipse((*(center - 4), *(center + 4)), WHITE, BLUE, 2)

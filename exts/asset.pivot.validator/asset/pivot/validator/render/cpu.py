@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
+from ..core.threads import map_in_threads
 from ..geometry.assembly import Assembly
 from ..geometry.transforms import Array
 from .drawing import ORANGE, SLATE
 from .figures import Figure, make_figure
 from .shots import Shot
 from .view import CameraView
-
-_THREADS = 4
 
 
 class CpuRenderer:
@@ -36,8 +33,7 @@ class CpuRenderer:
         scenes = [still + [body._replace(pose=shot.pose(step)) for body in moving] for step in shot.captured_steps]
         width, height = shot.camera.size
         frames = np.empty((len(scenes), height, width, 4), np.uint8)  # the system gives one large block more quickly
-        with ThreadPoolExecutor(_THREADS) as threads:
-            return list(threads.map(CameraView(shot.camera).render, scenes, frames))
+        return map_in_threads(CameraView(shot.camera).render, scenes, frames)
 
     def _moving_and_still(self, shot: Shot) -> tuple[list[Figure], list[Figure]]:
         pixel_m = shot.camera.pixel_m

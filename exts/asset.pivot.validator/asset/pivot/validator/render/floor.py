@@ -34,9 +34,10 @@ def draw_floor(camera: Camera, height_m: float = 0.0) -> Array:
         ends[:, :, axis] = cells[:, axis] * spacing
         ends[:, :, 1 - axis] = cells[[0, -1], 1 - axis, None] * spacing
         lines, is_seen = _in_pixels(camera, ends)
-        for cell, line in zip(cells[is_seen, axis].tolist(), (2 * lines[is_seen]).tolist()):
+        there = 2 * lines[is_seen]
+        there_and_back = np.hstack([there, there[:, [2, 3, 0, 1]] + 1])  # quicker than one wide line
+        for cell, line in zip(cells[is_seen, axis].tolist(), there_and_back.tolist()):
             draw.line(line, _AXIS if cell == 0 else _LINE)
-            draw.line([value + 1 for value in line], _AXIS if cell == 0 else _LINE)  # quicker than one wide line
     _, per_row, at_top = camera.pixel_to_ray[:, 2]
     if at_top > 0:
         draw.rectangle((0, 0, 2 * width, 2 * at_top / -per_row), _SKY)

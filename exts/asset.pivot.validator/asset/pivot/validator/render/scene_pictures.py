@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
 from PIL import Image
 
+from ..core.threads import map_in_threads
 from ..geometry.camera import Camera
 from ..geometry.surface import Surface
-from ..geometry.transforms import Array, box_of, corners
+from ..geometry.transforms import Array, box_of, circle, corners
 from ..model.audit_report import SceneFinding
 from ..model.findings import Code
 from ..model.library_report import MarkedPicture
@@ -34,7 +34,7 @@ _HERO_FOV_DEG = 80
 _HERO_INSET = 0.06  # of the floor's sides, from its corner
 _HERO_RISE = 0.4  # of its longer side
 _LOW_VIEW, _HIGH_VIEW = 0.16, 1.4  # the rise of the direction towards a close-up's eye
-_HEADINGS = np.radians(np.arange(-60, 300, 45))
+_HEADINGS = circle(np.arange(-60, 300, 45))
 
 
 def overviews(
@@ -66,8 +66,7 @@ def overviews(
         ground_m = occupancy.level_m - _UNDER_FLOOR_M * site.building.has_floor
         storey = f", storey {number}" * (len(inspection.maps) > 1)
         figures = _figures(surfaces, pixel_m)
-        with ThreadPoolExecutor() as threads:
-            images = list(threads.map(partial(_render, figures, ground_m=ground_m), cameras.values()))
+        images = map_in_threads(partial(_render, figures, ground_m=ground_m), cameras.values())
         for (name, camera), image in zip(cameras.items(), images):
             title = {"top": "From above", "hero": "From inside"}[name] + storey
 
@@ -101,7 +100,7 @@ def close_up(inspection: Inspection, finding: SceneFinding, number: int, other: 
 
 def _clear_view(site: Site, number: int, other: int | None, rise: float) -> Array:
     """The first direction from which the other object does not hide this one."""
-    directions = np.column_stack([np.cos(_HEADINGS), np.sin(_HEADINGS), np.full(len(_HEADINGS), rise)])
+    directions = np.insert(_HEADINGS, 2, rise, axis=1)
     if other is None:
         return directions[0]
     starts_m = np.broadcast_to(site.bodies.centers_m[number], (1, len(directions), 3))

@@ -16,7 +16,7 @@ from ..core.settings import Settings
 from ..geometry.assembly import Assembly
 from ..geometry.camera import Camera
 from ..geometry.transforms import Array, X, Z, apply, corners, rotation
-from ..model.asset_report import AssetReport
+from ..model.asset_report import AssetReport, Check
 from ..model.measures import Point
 
 STEPS_PER_SECOND = 12
@@ -56,11 +56,8 @@ class Shot(NamedTuple):
 def plan_shots(geometry: Assembly, report: AssetReport, settings: Settings) -> list[Shot]:
     """Tilt and spin, and a sweep about the origin's own axis if it is a hinge or an axle."""
     tilt, spin = report.checks["tilt"], report.checks["spin"]
-    depths = [
-        (f"dips {length(depth)}, limit {length(tilt.limit_m)}", not tilt.is_fault or depth <= tilt.limit_m)
-        for depth in tilt.depths_m or ()
-    ]
-    orbit = [(f"orbit {length(spin.value_m)}, limit {length(spin.limit_m)}", not spin.is_fault)]
+    depths = [_reading("dips", depth_m, tilt) for depth_m in tilt.depths_m or ()]
+    orbit = [_reading("orbits at", spin.value_m, spin)]
     turn = spin_angles_deg(settings)
     shots = [
         _shot("tilt", "Tilt", X, tilt_angles_deg(settings), (-20, 17), depths, geometry, settings),
@@ -85,6 +82,13 @@ def link_shot(geometry: Assembly, report: AssetReport, prim: str, settings: Sett
     reading = [(f"moves {len(parts)} of {len(geometry)} parts", True)]
     shot = _shot("link", leaf(link.prim), axis, angles, _view_along(axis), reading, geometry, settings, link.pivot_m)
     return shot._replace(moving_parts=tuple(parts), moving_prims=tuple(prims))
+
+
+def _reading(verb: str, value_m: float, check: Check) -> tuple[str, bool]:
+    """A limit is shown only where it counts: a door rightly swings wide of its hinge."""
+    if check.explained_by:
+        return f"{verb} {length(value_m)}, which is no fault", True
+    return f"{verb} {length(value_m)}, limit {length(check.limit_m)}", check.passed or value_m <= check.limit_m
 
 
 def _shot(

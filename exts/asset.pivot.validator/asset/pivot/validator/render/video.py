@@ -15,6 +15,8 @@ from ..geometry.transforms import Array
 from .shots import STEPS_PER_SECOND, Shot
 
 _TIME_LIMIT_S = 120
+# Otherwise glibc asks the system for each frame's memory anew, which is a tenth of ffmpeg's time.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "30000000", "MALLOC_TRIM_THRESHOLD_": "300000000", "MALLOC_ARENA_MAX": "1"}
 _CODEC = "-c:v libx264 -preset ultrafast -tune zerolatency -threads 1 -qp 21 -movflags +faststart"
 
 
@@ -41,7 +43,9 @@ def _encode(clips: Sequence[Clip], files: Sequence[str]) -> None:
         command += ["-map", f"[out{number}]", "-r", _rate(clip), *_CODEC.split(), f"file:{file}"]
     hidden = getattr(subprocess, "CREATE_NO_WINDOW", 0)
     try:
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, creationflags=hidden)
+        process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, env=_KEEP_MEMORY | os.environ, creationflags=hidden
+        )
     except OSError as error:
         raise CaptureError(f"ffmpeg did not start: {error.strerror}.") from error
     assert process.stdin

@@ -25,7 +25,7 @@ _DOT_LEAD_PX = 6  # a dot shows in front of a surface only if it is this much ne
 # A pixel's tone is its shade, from 1 to 255, plus _BELOW where it is seen through the floor. 0 is no hit.
 _BELOW = 256
 _DOT_SHADE = 190
-_SAME_SHADE = 7
+_SAME_SHADE = 11
 _AMBIENT, _KEY, _FILL = 92, 118, 72  # the shade that each light adds, at most
 
 

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
+from ..core.threads import map_in_threads
 from ..geometry.transforms import Array, batches, ramps
 from .probing import Prober, alike
 from .raster import Grid
 
 _TRIANGLES_AT_ONCE = 1 << 13
 _DOTS_AT_ONCE = 1 << 17
-_THREADS = 2
 _DOT_CELLS = 0.7  # apart: close enough to leave no gap in a line, even once a copy is turned
 _SAME_DOT_CELLS = 0.1
 _HAIR = 1e-4  # towards an object's middle, so that a face on a cell's border marks the cell behind it
@@ -56,8 +55,7 @@ def outlines(prober: Prober, objects: Array, grid: Grid, band: Band) -> Array:
             moves = prober.to_own[originals[kinds[is_of_these]]] @ prober.objects.matrices[copies[is_of_these]]
             _mark_copies(mask, grid, dots, kinds[is_of_these] - some[0], moves)
 
-    with ThreadPoolExecutor(_THREADS) as threads:
-        list(threads.map(draw, batches(prober.triangle_counts[originals], _TRIANGLES_AT_ONCE)))
+    map_in_threads(draw, batches(prober.triangle_counts[originals], _TRIANGLES_AT_ONCE))
     return mask
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from PIL import Image
 
 from ..core.files import PathLike
 from ..core.outputs import OutputGuard
+from ..core.threads import side_by_side
 from ..model.audit_report import AuditReport, SceneFinding, Storey
 from ..model.findings import Severity
 from ..model.library_report import MarkedPicture
@@ -24,11 +24,8 @@ _MOST_CLOSE_UPS = 60
 
 def with_media(report: AuditReport, inspection: Inspection, folder: PathLike, guard: OutputGuard) -> AuditReport:
     media = _Media(report, inspection, folder, guard)
-    with ThreadPoolExecutor(1) as thread:
-        drawing = thread.submit(media.overviews)
-        storeys = tuple(media.maps())
-        close_ups = media.close_ups()
-        pictures = drawing.result()
+    storeys = tuple(media.maps())
+    pictures, close_ups = side_by_side(media.overviews, media.close_ups)
     return replace(
         report,
         occupancy=report.occupancy._replace(map=storeys[0].map if storeys else None, storeys=storeys),

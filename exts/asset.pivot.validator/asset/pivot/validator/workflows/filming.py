@@ -6,12 +6,14 @@ import os
 import re
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from ..core.errors import SettingsError, contained, describe
 from ..core.files import PathLike
 from ..core.packages import EMBREE, FFMPEG
 from ..core.settings import Settings
+from ..core.threads import side_by_side
 from ..model.asset import Asset
 from ..model.asset_report import AssetReport
 from ..render.cpu import CpuRenderer
@@ -62,10 +64,12 @@ async def film(asset: Asset, report: AssetReport, shots: Sequence[Shot], out: Pa
         return filming.report
     await driver.provide(FFMPEG)
     driver.report_progress("Encoding", 0.9)
-    report = await driver.compute(filming.save, out, media_folder(report))
-    return (
-        report if report.thumbnail or not EMBREE.is_present else await driver.compute(portray, asset, report, out, cpu)
-    )
+    save = partial(filming.save, out, media_folder(report))
+    if report.thumbnail or not EMBREE.is_present:
+        return await driver.compute(save)
+    filmed, portrayed = await driver.compute(side_by_side, save, partial(portray, asset, filming.report, out, cpu))
+    findings = tuple(dict.fromkeys([*filmed.findings, *portrayed.findings]))
+    return replace(filmed, thumbnail=portrayed.thumbnail, views=portrayed.views, findings=findings)
 
 
 def portray(asset: Asset, report: AssetReport, out: PathLike, cpu: CpuRenderer | None = None) -> AssetReport:

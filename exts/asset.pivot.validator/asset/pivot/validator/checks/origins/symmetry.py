@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...geometry.transforms import Array
+from ...geometry.transforms import Array, circle
 from .form import Form
 
-_TURN = np.radians(np.arange(0, 360, 3))
-_CIRCLE = np.array([np.cos(_TURN), np.sin(_TURN)]).T
+_CIRCLE = circle(np.arange(0, 360, 3))
 _ROUND = 0.91  # the shortest reach over the longest: an octagon has 0.92, a hexagon 0.87
 _REPEATS_WITHIN = 0.04  # of the longest reach
 _FOLDS = (3, 5, 6, 4, 2)  # the most telling first; every square has four, and every plank two

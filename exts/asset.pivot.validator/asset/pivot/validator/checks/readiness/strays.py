@@ -45,13 +45,16 @@ def stray_part(measured: Measured) -> Iterator[Finding]:
     geometry = form.geometry
     if len(geometry) > _MOST_PARTS or hints.says(Nature.PLACE, Nature.GROUND) or mechanism.loose_groups > 1:
         return
-    boxes, parts = _pieces(form)
+    hides_pieces = len(geometry) <= _FEW_PARTS and _has_outliers(form)
+    if len(geometry) == 1 and not hides_pieces:
+        return
+    boxes, parts = _faces(geometry) if hides_pieces else (geometry.part_boxes, np.arange(len(geometry)))
     for stray in _detached(boxes):
         if stray.size_m <= _SMALL * stray.rest_m and stray.gap_m >= _DETACHED * stray.rest_m:
             fact = (
                 f"A piece {length(stray.size_m)} across lies {length(stray.gap_m)} from the rest, and decides the box."
             )
-            yield Code.STRAY_PART.at(geometry.paths[parts[stray.piece]], f"{fact} Remove it, or put it back.")
+            yield Code.STRAY_PART.at(geometry.paths[int(parts[stray.piece])], f"{fact} Remove it, or put it back.")
             return
     if not mechanism.joints:
         return
@@ -89,11 +92,8 @@ def embedded_ground(measured: Measured) -> Iterator[Finding]:
         yield Code.EMBEDDED_GROUND.at(path, f"{message}. Remove the plane, or move it out of the default prim.")
 
 
-def _pieces(form: Form) -> tuple[Array, Array]:
-    """Boxes, and the part that each is of: of faces where a mesh may hide a loose piece, else of whole parts."""
-    geometry = form.geometry
-    if len(geometry) > _FEW_PARTS or not _has_outliers(form):
-        return geometry.part_boxes, np.arange(len(geometry))
+def _faces(geometry: Assembly) -> tuple[Array, Array]:
+    """The box of each face, and the part that it is of."""
     boxes = [_face_boxes(geometry, part) for part in range(len(geometry))]
     return np.concatenate(boxes), np.repeat(np.arange(len(geometry)), [len(some) for some in boxes])
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cache
 
 import numpy as np
 
 from ...geometry.shapes import thinned
-from ...geometry.transforms import Array, Z, box_of, rotation, unit
+from ...geometry.transforms import Array, Z, box_of, circle, rotation, unit
 from ...model.asset_report import OriginKind
 from ...model.findings import Code, Finding
 from ..origins.form import Form
@@ -33,7 +34,8 @@ _SMALLEST_TURN_DEG = 0.25
 _SEARCHED_POINTS = 1024
 _COARSE_STEPS_DEG = (8, 8, 8, 4, 4, 2, 2, 1, 0.5, 0.25, 0.12)
 _FINE_STEPS_DEG = (1, 0.5, 0.25, 0.12, 0.06, 0.03, 0.015, 0.008)
-_HEADINGS = np.radians(np.arange(0, 360, 30))
+_ROCKING_WAYS = circle(np.arange(0, 360, 30))
+_WIDTH_WAYS = circle(np.arange(0, 180, 3))
 
 
 def not_upright(measured: Measured) -> Iterator[Finding]:
@@ -54,7 +56,7 @@ def not_upright(measured: Measured) -> Iterator[Finding]:
 
 
 def _rests(form: Form) -> bool:
-    return bool(_foot_sides(form.points, -Z, form)[0] >= _RESTS_ON * min(form.sides[:2]))
+    return bool(_foot_sides(form.points @ _frame_along(-Z).T, form)[0] >= _RESTS_ON * min(form.sides[:2]))
 
 
 def _true_down(form: Form, hints: Hints) -> Array | None:
@@ -68,11 +70,12 @@ def _true_down(form: Form, hints: Hints) -> Array | None:
     rims = []
     for down in sorted(rests, key=_lean_deg):
         stood = points @ _frame_along(down).T
+        foot_share = (_foot_sides(stood, form) / _plan_sides(stood[:, :2]).clip(form.slack)).min()
+        if foot_share < _ROUND_FOOT:
+            continue
         low, high = box_of(stood)
-        foot_sides = _foot_sides(points, down, form)
-        foot_share = (foot_sides / np.sort(_plan_sides(stood[:, :2])).clip(form.slack)).min()
         is_round = folds_about_origin(stood[:, :2] - (low + high)[:2] / 2) == ROUND
-        if foot_share < (_ROUND_FOOT if is_round else _WIDE_FOOT):
+        if foot_share < _WIDE_FOOT and not is_round:
             continue
         if _LEAST_LEAN_DEG <= _lean_deg(down) <= _MOST_LEAN_DEG:
             if (high - low).prod() <= _TIGHTER * np.ptp(points, axis=0).prod():
@@ -86,14 +89,18 @@ def _true_down(form: Form, hints: Hints) -> Array | None:
 
 def _settled(downs: Array, height_of: Callable[[Array], Array], steps_deg: tuple[float, ...]) -> Array:
     """Let the asset rock from each of these directions until its centre can get no lower."""
-    for step in np.radians(steps_deg):
-        frames = np.array([_frame_along(down) for down in downs])
-        around = np.stack([np.cos(_HEADINGS) * np.sin(step), np.sin(_HEADINGS) * np.sin(step)], axis=1)
-        local = np.vstack([Z, np.column_stack([around, np.full(len(around), np.cos(step))])])
-        tried = local @ frames
+    for step_deg in steps_deg:
+        tried = _leaning(step_deg) @ np.array([_frame_along(down) for down in downs])
         heights = height_of(tried.reshape(-1, 3)).reshape(len(downs), -1)
         downs = tried[np.arange(len(downs)), heights.argmin(axis=1)]
     return downs
+
+
+@cache
+def _leaning(degrees: float) -> Array:
+    """Z itself, and then directions all around it at this angle."""
+    sin, cos = math.sin(math.radians(degrees)), math.cos(math.radians(degrees))
+    return np.vstack([Z, np.insert(sin * _ROCKING_WAYS, 2, cos, axis=1)])
 
 
 def _frame_along(down: Array) -> Array:
@@ -103,16 +110,16 @@ def _frame_along(down: Array) -> Array:
     return np.array([[1 - x * x * bend, -x * y * bend, x], [-x * y * bend, 1 - y * y * bend, y], [x, y, z]])
 
 
-def _foot_sides(points: Array, down: Array, form: Form) -> Array:
-    """The width and the length of what touches the ground."""
-    local = points @ _frame_along(down).T
-    return np.sort(_plan_sides(local[local[:, 2] >= local[:, 2].max() - _CONTACT * form.largest, :2]))
+def _foot_sides(stood: Array, form: Form) -> Array:
+    """The width and the length of what touches the ground. The points' third axis is down."""
+    depths = stood[:, 2]
+    return _plan_sides(stood[depths >= depths.max() - _CONTACT * form.largest, :2])
 
 
 def _plan_sides(plan: Array) -> Array:
     """The least and the greatest width, over some headings."""
-    half_turn = np.radians(np.arange(0, 180, 3))
-    widths = np.ptp(np.array([np.cos(half_turn), np.sin(half_turn)]).T @ plan.T, axis=1)
+    along = _WIDTH_WAYS @ plan.T
+    widths = along.max(axis=1) - along.min(axis=1)
     return np.array([widths.min(), widths.max()])
 
 
