@@ -7,7 +7,8 @@ import logging
 from ..core.errors import SettingsError, expect
 from ..core.packages import PEBBLE
 from ..core.settings import Settings
-from .pool import Pool, usable_cores
+from ..core.threads import usable_cores
+from .pool import Pool
 from .tasks import Executor, InProcess
 
 log = logging.getLogger(__name__)

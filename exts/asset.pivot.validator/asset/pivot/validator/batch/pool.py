@@ -14,6 +14,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.settings import Settings
+from ..core.threads import usable_cores, use_one_thread
 from .tasks import Lost, OnResult, Task
 from .workspace import Workspace
 
@@ -127,10 +128,6 @@ def chunks(task: Task, paths: Sequence[str], largest: int, workers: int) -> list
     return slow + [quick[start : start + size] for start in range(0, len(quick), size)]
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 def _is_quick(task: Task, path: str) -> bool:
     return task.is_light and (not os.path.isfile(path) or os.path.getsize(path) < _SMALL_BYTES)
 
@@ -142,8 +139,6 @@ def _prepare(task: Task, settings: Settings, workspace: Workspace, has_one_core:
     workspace.enter_as_worker()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our products are too small to gain from threads
     if has_one_core:
-        from ..core.threads import use_one_thread
-
         use_one_thread()
     if sys.platform == "linux":
         _limit_memory(int(settings.memory_limit_gb * 2**30))

@@ -11,7 +11,7 @@ from ..geometry.transforms import Array, batches, ramps
 from .probing import Prober, alike
 from .raster import Grid
 
-_TRIANGLES_AT_ONCE = 1 << 13
+_TRIANGLES_AT_ONCE = 1 << 14
 _DOTS_AT_ONCE = 1 << 17
 _DOT_CELLS = 0.7  # apart: close enough to leave no gap in a line, even once a copy is turned
 _SAME_DOT_CELLS = 0.1
