@@ -6,7 +6,7 @@ import math
 from pathlib import Path
 
 import numpy as np
-from pxr import Gf, Sdf, Usd, UsdGeom, Vt
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdPhysics, UsdSkel, Vt
 
 
 def new_asset(path, up_axis="Z", meters_per_unit=1.0, root="Asset"):
@@ -89,6 +89,63 @@ def curves(path, count):
     hair = UsdGeom.BasisCurves.Define(stage, "/Asset/Hair")
     hair.CreatePointsAttr(Vt.Vec3fArray.FromNumpy(points.astype(np.float32)))
     hair.CreateCurveVertexCountsAttr([8] * count)
+    stage.Save()
+
+
+def ngons(path, faces):
+    """A drum whose side is hexagons, and whose two caps are one face each."""
+    stage, around = new_asset(path, "Y", 0.01), 4 * int(math.sqrt(faces))
+    rings = 2 * faces // around + 1
+    angles, heights = np.meshgrid(np.linspace(0, 2 * np.pi, around, endpoint=False), np.linspace(-40, 40, rings))
+    points = np.stack([30 * np.cos(angles), heights, 30 * np.sin(angles)], -1).reshape(-1, 3)
+    here = np.arange(rings * around, dtype=np.int32).reshape(rings, around)
+    columns = [np.roll(here, -step, axis=1)[:, ::2] for step in range(3)]
+    sides = np.stack([*(each[:-1] for each in columns), *(each[1:] for each in columns[::-1])], -1).reshape(-1, 6)
+    mesh = UsdGeom.Mesh.Define(stage, "/Asset/Drum")
+    mesh.CreatePointsAttr(Vt.Vec3fArray.FromNumpy(points.astype(np.float32)))
+    mesh.CreateFaceVertexCountsAttr(Vt.IntArray.FromNumpy(np.r_[np.full(len(sides), 6), around, around]))
+    mesh.CreateFaceVertexIndicesAttr(Vt.IntArray.FromNumpy(np.r_[sides.ravel(), here[0, ::-1], here[-1]]))
+    stage.Save()
+
+
+def skinned(path, triangles, joints=50):
+    """A rock that a chain of joints bends."""
+    stage = new_asset(path, "Y", 0.01)
+    UsdSkel.Root.Define(stage, "/Asset/Rig")
+    skeleton = UsdSkel.Skeleton.Define(stage, "/Asset/Rig/Skeleton")
+    step = Gf.Matrix4d().SetTranslate((0, 0, 1 / joints))
+    skeleton.CreateJointsAttr(["/".join(f"J{each}" for each in range(number + 1)) for number in range(joints)])
+    skeleton.CreateBindTransformsAttr([Gf.Matrix4d().SetTranslate((0, 0, (n + 1) / joints)) for n in range(joints)])
+    skeleton.CreateRestTransformsAttr([Gf.Matrix4d().SetRotate(Gf.Rotation((1, 0, 0), 1)) * step] * joints)
+    mesh = add_rock(stage, "/Asset/Rig/Body", triangles)
+    along = np.asarray(mesh.GetPointsAttr().Get())[:, 2].clip(0, 0.999) * (joints - 1)
+    binding = UsdSkel.BindingAPI.Apply(mesh.GetPrim())
+    binding.CreateSkeletonRel().AddTarget(skeleton.GetPath())
+    binding.CreateJointIndicesPrimvar(False, 2).Set(Vt.IntArray.FromNumpy((along.astype(int)[:, None] + (0, 1)).ravel()))
+    binding.CreateJointWeightsPrimvar(False, 2).Set(Vt.FloatArray.FromNumpy(np.c_[1 - along % 1, along % 1].ravel()))
+    stage.Save()
+
+
+def robot(path, links):
+    """Chains of ten links, each with a mass, a collider and a driven joint, on one base."""
+    stage = new_asset(path, "Y", 0.01)
+    UsdPhysics.ArticulationRootAPI.Apply(stage.GetDefaultPrim())
+    for number in range(links):
+        link = UsdGeom.Xform.Define(stage, f"/Asset/Link{number}")
+        position = Gf.Vec3f(number // 100, number % 10, number // 10 % 10)
+        link.AddTranslateOp().Set(Gf.Vec3d(position))
+        UsdPhysics.RigidBodyAPI.Apply(link.GetPrim())
+        UsdPhysics.MassAPI.Apply(link.GetPrim()).CreateCenterOfMassAttr((0, 0, 0.5))
+        add_rock(stage, link.GetPath().AppendChild("Visual"), 2000, number)
+        collider = add_rock(stage, link.GetPath().AppendChild("Collider"), 100, number)
+        collider.CreatePurposeAttr("guide")
+        UsdPhysics.CollisionAPI.Apply(collider.GetPrim())
+        if number:
+            joint = UsdPhysics.RevoluteJoint.Define(stage, link.GetPath().AppendChild("Joint"))
+            joint.CreateBody0Rel().AddTarget(f"/Asset/Link{number - 1 if number % 10 else 0}")
+            joint.CreateBody1Rel().AddTarget(link.GetPath())
+            joint.CreateLocalPos0Attr((0, 1, 0) if number % 10 else position)
+            UsdPhysics.DriveAPI.Apply(joint.GetPrim(), "angular").CreateStiffnessAttr(100)
     stage.Save()
 
 

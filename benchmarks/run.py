@@ -31,6 +31,12 @@ INPUTS = {
     "large-assembly": ("assembly, 60,000 meshes", "assembly", [60_000], True, False),
     "curves": ("100,000 curves", "curves", [100_000], True, False),
 }
+# generator: (title, its size)
+LARGE_ASSETS = {
+    "ngons": ("500,000 n-gons", 500_000),
+    "skinned": ("skinned, 2M triangles", 2_000_000),
+    "robot": ("robot, 500 links", 500),
+}
 
 
 def generated(work, name, generator, *arguments):
@@ -168,6 +174,34 @@ def endurance(work, options):
     print(f"Largest worker, every half second, in MB: {workers_mb}")
 
 
+def features(work, options):
+    """Advice, spawn checks, normalising, picking, copying and repair, on ten times the usual size."""
+    out = work / "out"
+    print("| Input | Job | Command | Python | Panel | Its longest stall |\n|---|---|---|---|---|---|")
+
+    def row(title, job, path, command):
+        cells = [title, job, cell(command and timed([OURS, *command], out, 3))]
+        for interface in ("python", "panel"):
+            shutil.rmtree(out, ignore_errors=True)
+            script = [sys.executable, HERE / "features.py", interface, job, path, out]
+            said = subprocess.run(script, capture_output=True, text=True)
+            cells += [line.removeprefix("= ") for line in said.stdout.splitlines() if line.startswith("= ")] or [
+                said.stderr[-300:]
+            ]
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+    for name, (title, size) in LARGE_ASSETS.items():
+        path = generated(work, name, name, size)
+        row(title, "advise", path, ["validate", path, "--no-video", "--out", out])
+        row(title, "normalise", path, ["fix", path, "--normalize", "--turn", "x90", "--out", out / "fixed.usdc"])
+        row(title, "pick", path, None)
+    library = generated(work, "library", "library", 1000)
+    row("1,000 props", "copy", library, ["fix", library, "--normalize", "--out", out])
+    scene = generated(work, "warehouse100000", "warehouse", 100_000) / "warehouse.usdc"
+    row("100,000 objects", "map", scene, ["audit", scene, "--out", out])
+    row("100,000 objects", "repair", scene, ["audit", scene, "--out", out, "--repair", out / "repaired.usda"])
+
+
 def api(work, options):
     paths = [generated(work, name, INPUTS[name][1], *INPUTS[name][2]) for name in ("prop", "scan", "assembly")]
     subprocess.run([sys.executable, HERE / "api.py", *paths], check=True)
@@ -189,7 +223,7 @@ def panel(work, options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (validation, real, scenes, endurance, api, panel)}
+    parts = {part.__name__: part for part in (validation, real, scenes, endurance, features, api, panel)}
     parser = argparse.ArgumentParser(description=__doc__)
     add = partial(parser.add_argument, metavar="PATH")
     add("--work", type=Path, help="keep the generated inputs here")
