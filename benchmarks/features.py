@@ -4,11 +4,10 @@ import sys
 import time
 from pathlib import Path
 
-from panel import standalone
-
 from asset.pivot.validator import audit, fix, fix_folder, validate
 from asset.pivot.validator.geometry.picking import Snap
 from asset.pivot.validator.model.reshape import Reshape
+from panel import standalone
 
 
 def in_python(job, path, out):

@@ -121,7 +121,9 @@ def skinned(path, triangles, joints=50):
     along = np.asarray(mesh.GetPointsAttr().Get())[:, 2].clip(0, 0.999) * (joints - 1)
     binding = UsdSkel.BindingAPI.Apply(mesh.GetPrim())
     binding.CreateSkeletonRel().AddTarget(skeleton.GetPath())
-    binding.CreateJointIndicesPrimvar(False, 2).Set(Vt.IntArray.FromNumpy((along.astype(int)[:, None] + (0, 1)).ravel()))
+    binding.CreateJointIndicesPrimvar(False, 2).Set(
+        Vt.IntArray.FromNumpy((along.astype(int)[:, None] + (0, 1)).ravel())
+    )
     binding.CreateJointWeightsPrimvar(False, 2).Set(Vt.FloatArray.FromNumpy(np.c_[1 - along % 1, along % 1].ravel()))
     stage.Save()
 

@@ -1,10 +1,12 @@
 """A clear message that names the file and the cause, never a pass, always valid JSON."""
 
 import os
+import sys
 
 import pytest
-from pxr import Sdf
+from pxr import Sdf, Vt
 
+import inputs
 from asset.pivot.validator import Settings, SettingsError, validate
 from asset.pivot.validator.core import limits
 from builders import CASES, box, by_name, instancer, ops, prim, read_report, run, write_asset, xform
@@ -147,3 +149,15 @@ def test_a_settings_file_from_notepad(tmp_path):
 def test_a_nonsensical_flag_is_a_wrong_call(flags, tmp_path):
     assert run("validate", CASES / "crate.usda", *flags, expect=2, cwd=tmp_path).stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="relies on the memory limit")
+def test_a_sound_file_that_unpacks_past_the_memory_limit_is_not_just_called_corrupt(tmp_path):
+    stage = inputs.new_asset(tmp_path / "large.usdc")
+    indices = Vt.IntArray(30_000_000)
+    for number in range(10):
+        inputs.add_rock(stage, f"/Asset/Scan{number}", 10).GetFaceVertexIndicesAttr().Set(indices)
+    stage.Save()
+    (tmp_path / "pivot-validator.toml").write_text("memory_limit_gb = 1")
+    said = run("validate", "large.usdc", "--no-video", expect=2, cwd=tmp_path).stdout
+    assert "needs more memory than the limit" in said and str(tmp_path) not in said

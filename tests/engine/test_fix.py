@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from pxr import Sdf, Usd, UsdGeom, UsdPhysics, UsdUtils
 
+import inputs
 import oracle
 from asset.pivot.validator import FixError, SettingsError, declare_intent, fix, validate
 from asset.pivot.validator.core import limits
@@ -280,3 +281,18 @@ def test_many_parts_with_variants_of_their_own_are_right_in_any_combination(tmp_
         for stage, (n, choice) in itertools.product((old, new), enumerate(choices)):
             stage.GetPrimAtPath(f"/Asset/P{n}").GetVariantSet("pose").SetVariantSelection(str(choice))
         np.testing.assert_allclose(oracle.all_points(new), oracle.all_points(old) + offset_m, atol=1e-6)
+
+
+@pytest.mark.parametrize("mesh", ["/Asset/Rock", "/Rock"], ids=["an op changes", "the points change"])
+@pytest.mark.parametrize("suffix", [".usdc", ".usd", ".usda"])
+def test_a_binary_file_is_fixed_without_keeping_its_old_points(mesh, suffix, tmp_path):
+    stage = inputs.new_asset(tmp_path / "rock.usdc")
+    inputs.add_rock(stage, mesh, 20_000, lift=0.5)
+    stage.GetRootLayer().defaultPrim = mesh.split("/")[1]
+    stage.Save()
+    before, points = (tmp_path / "rock.usdc").read_bytes(), oracle.all_points(stage)
+    out = tmp_path / f"fixed{suffix}"
+    result = fix(tmp_path / "rock.usdc", out=out)
+    np.testing.assert_allclose(oracle.all_points(Usd.Stage.Open(str(out))), points + result.offset_m, atol=1e-6)
+    assert result.offset_m[2] == pytest.approx(-0.5) and (tmp_path / "rock.usdc").read_bytes() == before
+    assert out.read_bytes().startswith(b"#usda") if suffix == ".usda" else out.stat().st_size < 1.05 * len(before)

@@ -7,11 +7,15 @@ from pxr import Gf, Usd
 import oracle
 from asset.pivot.validator import validate
 from asset.pivot.validator.geometry.assembly import Assembly
+from asset.pivot.validator.geometry.atlas import Atlas
 from asset.pivot.validator.geometry.camera import Camera
-from asset.pivot.validator.geometry.shapes import PointSet
+from asset.pivot.validator.geometry.shapes import Mesh, PointSet, settle
 from asset.pivot.validator.geometry.surface import triangulate
 from asset.pivot.validator.geometry.transforms import rotation
 from asset.pivot.validator.scene.neighbours import neighbours
+from asset.pivot.validator.scene.outlines import Band, outlines
+from asset.pivot.validator.scene.probing import Prober
+from asset.pivot.validator.scene.raster import Grid, grown
 from builders import box, instancer, ops, prim, write, xform
 
 SEEDS = range(12)
@@ -21,6 +25,62 @@ def random_matrices(rng, count):
     matrices = np.tile(np.eye(4), (count, 1, 1))
     matrices[:, :, :3] = rng.normal(size=(count, 4, 3))
     return matrices
+
+
+def random_mesh(rng):
+    points = rng.normal(size=(rng.integers(3, 9), 3))
+    indices = np.stack([np.arange(len(points)), *rng.integers(0, len(points), (2, len(points)))], axis=1)
+    mesh = Mesh(points, np.full(len(points), 3, np.int32), indices.ravel().astype(np.int32))
+    settle([mesh])
+    return mesh
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_surface_of_some_parts_is_each_of_their_triangles(seed):
+    rng = np.random.default_rng(seed)
+    meshes = [random_mesh(rng) for _ in range(12)]
+    shapes, matrices = [meshes[number] for number in rng.integers(0, 12, 16)], random_matrices(rng, 16)
+    parts = rng.permutation(16)[: rng.integers(1, 17)]
+    wanted = [oracle.moved(shapes[n].points[shapes[n].indices], matrices[n]).reshape(-1, 9) for n in parts]
+    found = Assembly.of(shapes, matrices).select(parts).surface().corners().reshape(-1, 9)
+    np.testing.assert_allclose(sorted(found.round(9).tolist()), sorted(np.vstack(wanted).round(9).tolist()))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_an_atlas_answers_as_each_shape_would_whichever_it_is_asked_about_first(seed):
+    rng = np.random.default_rng(seed)
+    sides = rng.uniform(0.1, 5, (9, 3))
+    atlas = Atlas([Mesh.cuboid(each) for each in sides], np.stack([-sides / 2, sides / 2], axis=1))
+    for count in (1, 3, 20):
+        asked = rng.integers(0, 9, count)
+        origins = np.dstack([rng.uniform(-2, 2, (count, 8, 2)), np.full((count, 8), 10)])
+        is_over = (np.abs(origins[..., :2]) < sides[asked, None, :2] / 2).all(axis=2)
+        wanted = np.where(is_over, 10 - sides[asked, 2:] / 2, np.inf)
+        np.testing.assert_allclose(atlas.cast(asked, origins, np.array([[[0, 0, -1.0]]])), wanted, rtol=1e-4)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_an_outline_marks_the_cells_that_edges_cross_within_its_band(seed):
+    rng = np.random.default_rng(seed)
+    mesh, matrices = random_mesh(rng), random_matrices(rng, 3)
+    matrices[2] = matrices[1] @ rotation((0, 0, 1), rng.uniform(0, 360), about=(1, 2, 0))  # a copy, turned on the floor
+    grid = Grid.over(np.full(2, -20.0), np.full(2, 20.0))
+    marked = outlines(Prober(Assembly.of([mesh] * 3, matrices)), np.arange(3), grid, Band(-0.5, 0.8))
+
+    triangles = np.vstack([oracle.moved(mesh.points[mesh.indices], matrix) for matrix in matrices]).reshape(-1, 3, 3)
+
+    def cells_at(weights, slack_m):
+        points = (weights @ triangles).reshape(-1, 3)
+        points = points[(points[:, 2] > -0.5 - slack_m) & (points[:, 2] < 0.8 + slack_m)]
+        cells = np.zeros(grid.shape, bool)
+        cells[tuple(((points[:, :2] - grid.corner_m) // grid.cell_m).astype(int).T)] = True
+        return cells
+
+    share = np.linspace(0, 1, 400)
+    on_edges = np.vstack([np.roll(np.stack([share, 1 - share, 0 * share], axis=1), n, axis=1) for n in range(3)])
+    on_faces = np.vstack([on_edges, rng.dirichlet((1, 1, 1), 20_000)])
+    assert not (cells_at(on_edges, 0) & ~grown(marked, 1)).any()
+    assert not (marked & ~grown(cells_at(on_faces, 0.05), 2)).any()
 
 
 @pytest.mark.parametrize("seed", SEEDS)

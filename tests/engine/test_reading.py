@@ -1,10 +1,13 @@
 """What counts as drawn, and the findings about a file."""
 
+import gc
+import weakref
+
 import pytest
 from pxr import Sdf, Usd, UsdUtils
 
 from asset.pivot.validator import Settings, validate
-from builders import CASES, COLLIDER, assert_box, box, codes, instancer, ops, prim, write, write_asset, xform
+from builders import CASES, COLLIDER, assert_box, box, codes, instancer, measure, ops, prim, write, write_asset, xform
 
 CUBE = (-0.5, -0.5, 0), (0.5, 0.5, 1)
 FAR = (5, 5, 5), (6, 6, 6)
@@ -217,3 +220,22 @@ def test_an_unknown_intent_is_reported_and_ignored(tmp_path):
     meta = 'customData = {dictionary pivotValidator = {string intent = "swing"}}'
     report = validate(write_asset(tmp_path / "a.usda", box(), meta=meta))
     assert (codes(report), report.origin.declared) == ({"intent_unknown"}, None)
+
+
+def test_a_reading_is_freed_without_the_garbage_collector(tmp_path):
+    """Workers seldom collect, and a mesh keeps its whole file in memory."""
+    path = write_asset(tmp_path / "a.usda", xform("Group", box("A"), box("B")))
+    gc.disable()
+    try:
+        mesh = weakref.ref(measure(path)[0].geometry.shapes[0])
+        assert mesh() is None
+    finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize("hiding", ['token visibility = "invisible"', 'uniform token purpose = "guide"'])
+def test_a_mesh_that_does_not_count_may_be_unreadable(hiding, tmp_path):
+    broken = prim("Mesh", "Broken", 'string[] points = ["a"]')
+    assert_box(
+        validate(write_asset(tmp_path / "a.usda", box(), xform("Off", hiding, broken))), (-0.5, -0.5, 0), (0.5, 0.5, 1)
+    )

@@ -9,7 +9,7 @@ from pxr import Usd
 
 import oracle
 from asset.pivot.validator import audit, placement
-from builders import CASES, ROOT, box, instancer, ops, read_report, run, snapshot, write, xform
+from builders import BODY, CASES, ROOT, box, instancer, ops, prim, read_report, run, snapshot, write, xform
 
 FLOOR = box("Floor", (-20, -20, -0.2), (20, 20, 0))
 
@@ -112,3 +112,15 @@ def test_an_asset_can_be_placed_on_what_is_beneath_it():
     low, high = (oracle.all_points(stage, root=f"/World/{name}")[:, 2] for name in "AB")
     assert (low.min(), high.min()) == pytest.approx((0, low.max()), abs=1e-4)
     assert stage.GetDefaultPrim().GetPath() == "/World"
+
+
+@pytest.mark.parametrize("world_side", [0, 1])
+def test_a_repair_takes_a_joint_to_the_world_along(world_side, tmp_path):
+    target = f"rel physics:body{1 - world_side} = </World/Arm>"
+    anchor = prim("PhysicsFixedJoint", "Anchor", target, f"point3f physics:localPos{world_side} = (2, 0, 0.5)")
+    path = scene(tmp_path, FLOOR, xform("Arm", ops(translate=(2, 0, 0.5)), box(), meta=BODY), anchor)
+    audit(path, repair=tmp_path / "repaired.usda")
+    stage = Usd.Stage.Open(str(tmp_path / "repaired.usda"))
+    assert lows(tmp_path / "repaired.usda")["Arm"][2] == 0
+    assert stage.GetAttributeAtPath(f"/World/Anchor.physics:localPos{world_side}").Get() == (2, 0, 0)
+    assert stage.GetAttributeAtPath(f"/World/Anchor.physics:localPos{1 - world_side}").Get() == (0, 0, 0)

@@ -10,7 +10,7 @@ from asset.pivot.validator import CaptureError, Settings, SettingsError, save_sc
 from asset.pivot.validator.geometry.transforms import BOX_FACES, corners
 from asset.pivot.validator.render.cpu import CpuRenderer
 from asset.pivot.validator.render.filming import Filming
-from asset.pivot.validator.render.shots import plan_shots
+from asset.pivot.validator.render.shots import TO_LIGHT, plan_shots
 from builders import CASES, SAMPLES, box, codes, instancer, measure, orange, prim, red, video_frames, write_asset
 
 PICTURE = slice(34, -34)  # between the caption bars
@@ -176,3 +176,28 @@ def test_a_speck_gets_a_close_up(tmp_path):
     report = validate(write_asset(tmp_path / "a.usda", box("Far", (99, 0, 0), (100, 1, 1))), out=tmp_path)
     frame = video_frames(tmp_path / report.videos["spin"])[0]
     assert orange(frame[40:192, 432:]).sum() > 3000 > 100 * orange(frame[200:-34]).sum() / 10
+
+
+def test_a_shadow_falls_where_the_light_takes_the_asset(tmp_path):
+    filming = filming_of(write_asset(tmp_path / "a.usda", box("Slab", (-0.5, -0.5, 1), (0.5, 0.5, 1.01))))
+    shot = filming.shots[1]
+    greys = CpuRenderer(filming.geometry).frames(shot)[0][..., 2]
+
+    def grey_below(x, y):
+        column, row = shot.camera.project(np.array([(x, y, 1)]) - TO_LIGHT / TO_LIGHT[2])[0, :2].astype(int)
+        return np.median(greys[row - 2 : row + 3, column - 2 : column + 3])
+
+    assert all(grey_below(x, y) < 160 for x in (-0.35, 0.35) for y in (-0.35, 0.35))
+    assert all(grey_below(*spot) > 190 for spot in ((0.7, 0), (-0.7, 0), (0, -0.7)))
+
+
+def test_a_reading_shows_its_limit_only_where_that_counts(tmp_path):
+    door = write_asset(tmp_path / "door.usda", box("Leaf", (0, -0.02, 0), (0.9, 0.02, 2)))
+    crate = write_asset(tmp_path / "crate.usda", box("Box", (2, -0.5, 0), (3, 0.5, 1)))
+    assert filming_of(door).shots[1].readings[0] == ("orbits at 45 cm, which is no fault", True)
+    assert filming_of(crate).shots[1].readings[0] == ("orbits at 2.5 m, limit 10 cm", False)
+
+
+def test_captions_are_in_the_video(tmp_path):
+    frame = video_frames(tmp_path / validate(SAMPLES / "chair.usda", out=tmp_path).videos["spin"])[0]
+    assert np.median(frame[:30]) < 50 < 200 < frame[:30, :200].max()

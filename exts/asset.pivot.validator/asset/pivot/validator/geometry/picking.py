@@ -12,12 +12,12 @@ from ..core.enums import Word
 from .assembly import Assembly
 from .camera import Camera
 from .rays import Hits, RayTarget
-from .transforms import Array, apply, unit
+from .transforms import Array, apply, circle, unit
 
 _NEAR_PX = (2, 5, 9)  # how far a click may miss the surface
 _AROUND_HOLE_PX = (*_NEAR_PX, 14, 22, 32, 48, 72, 108, 160)
 _BESIDE_HOLE_PX = 14
-_HEADINGS = np.radians(np.arange(0, 360, 22.5))
+_RING = circle(np.arange(0, 360, 22.5))
 _MOST_PLANES = 8
 _FLAT = 2e-5  # of the asset's size: the distance from a plane, and between vertices that are one
 
@@ -45,8 +45,7 @@ class Sight(NamedTuple):
 
     def rays(self, radii_px: tuple[int, ...]) -> tuple[Array, Array]:
         """The click's own ray, then rings around it, from the inside."""
-        ring = np.stack([np.cos(_HEADINGS), np.sin(_HEADINGS)], axis=1)
-        offsets = np.vstack([(0, 0), *(radius * ring for radius in radii_px)])
+        offsets = np.vstack([(0, 0), *(radius * _RING for radius in radii_px)])
         scale = 1 / np.linalg.norm(self.directions[0])
         origins, directions = (rows[0] + offsets @ (rows[1:] - rows[0]) for rows in self)
         return origins, directions * scale

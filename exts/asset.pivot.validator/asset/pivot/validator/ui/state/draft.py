@@ -8,7 +8,6 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from ...checks.places import Places
 from ...checks.score import score
@@ -23,7 +22,7 @@ from ...model.asset_report import Action
 from ...model.measures import Point, as_bounds, as_point
 from ...model.reshape import Reshape
 from ...render.cpu import CpuRenderer
-from ...render.drawing import GREEN, draw_axes, mark_pivot
+from ...render.drawing import GREEN, canvas, draw_axes, mark_pivot
 from ...render.view import CameraView
 from .asset_result import AssetResult
 
@@ -137,13 +136,14 @@ class Draft:
             figure = self._renderer.figure(camera.pixel_m)._replace(pose=_turn_of(choice))
         except CaptureError:
             return camera, None
-        image = Image.fromarray(CameraView(camera, floor_m).render([figure])).copy()
+        pixels = CameraView(camera, floor_m).render([figure])
+        image = canvas(pixels)
         old, new = camera.project(np.array([(0, 0, 0), pivot_m]))
         if old[2] > 0:
             mark_pivot(image, old[:2], 22)
         mark_pivot(image, new[:2], 30, GREEN)
         draw_axes(image, camera, self._asset.frame.up_axis, (36, PICTURE_PX[1] - 32))
-        return camera, np.asarray(image)
+        return camera, pixels
 
 
 def _turn_of(choice: Choice) -> Array:

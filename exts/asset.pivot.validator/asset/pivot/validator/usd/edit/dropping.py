@@ -9,12 +9,14 @@ from pathlib import Path
 import numpy as np
 from pxr import Gf, Sdf, Usd, Vt
 
+from ...core.names import nearest
 from ...geometry.transforms import Array, translation
+from ..read.rigging import is_joint_type, joint_target
 from ..read.xforms import Xforms, has_frame
 from .holding import shifted
 from .patch import Field, Patch, apply_patch
 from .reshaping.posing import posed
-from .shifting import in_frame, plus, present_value
+from .shifting import in_frame, plus, present_value, shifted_value
 
 
 def can_move(stage: Usd.Stage, path: str) -> bool:
@@ -35,7 +37,7 @@ def move_patch(stage: Usd.Stage, moves: Mapping[str, Array], time: Usd.TimeCode)
             patch |= _moved_prim(stage.GetPrimAtPath(path), move, xforms)
     for path, own_moves in instances.items():
         patch |= _moved_instances(stage.GetPrimAtPath(path), own_moves, xforms)
-    return patch
+    return patch | _moved_anchors(stage, moves)
 
 
 def write_over(scene: Usd.Stage, sublayer: str, patch: Patch, file: Path) -> None:
@@ -69,3 +71,19 @@ def _moved_instances(instancer: Usd.Prim, moves: Mapping[int, Array], xforms: Xf
     old = present_value(instancer, "positions")
     samples = {time: moved(positions) for time, positions in (old.samples or {}).items()}
     return {(str(instancer.GetPath()), "positions"): old._replace(default=moved(old.default), samples=samples)}
+
+
+def _moved_anchors(stage: Usd.Stage, moves: Mapping[str, Array]) -> Patch:
+    """A joint that holds a moved body to the world would pull it back when physics starts."""
+    patch: Patch = {}
+    for joint in stage.Traverse() if moves else ():
+        if not is_joint_type(joint.GetTypeName()):
+            continue
+        bodies = [joint_target(joint, side) for side in (0, 1)]
+        for side, other in enumerate(reversed(bodies)):
+            moved = other and nearest(str(other.GetPath()), moves)
+            if moved and bodies[side] is None:
+                name = f"physics:localPos{side}"
+                value = present_value(joint, name, fallback=Gf.Vec3f(0))
+                patch[str(joint.GetPath()), name] = shifted_value(value, Gf.Vec3d(*moves[moved]))
+    return patch

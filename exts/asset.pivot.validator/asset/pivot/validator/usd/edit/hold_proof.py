@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Mapping
 from functools import cache, partial
-from itertools import pairwise
 
 import numpy as np
 from pxr import Gf, Usd, Vt
@@ -16,14 +15,13 @@ from ...geometry.transforms import Array, apply, nearest_rotation
 from ..read.placements import walk_scene
 from ..read.positions import Position, connector_positions, is_connector
 from ..read.walk import GeometryReader, Role
-from ..read.xforms import KeyTimes, Xforms, has_frame
+from ..read.xforms import KeyTimes, Xforms, has_frame, times_between
 from .patch import Patch, Value
 from .reshaping.contents import Restater, moved, turned
 from .shifting import present_value
 
 _ERROR_SHARE = 1e-4  # of an object's size
 _FLOAT_ERROR_SHARE = 1e-6  # of its distance from the origin
-_BETWEEN_KEYS = 0.381966
 _CENTER_OF_MASS = "physics:centerOfMass"
 
 
@@ -70,14 +68,13 @@ class SceneProof:
         found = []
         for path, inner in posed.items():
             old, new = self._scene.GetPrimAtPath(path), held.GetPrimAtPath(path)
+            is_kept = new and (has_frame(new) or not has_frame(old))
             keys = sorted(key_times.of(old))
-            for time in [self._time.GetValue(), *keys, *(a + (b - a) * _BETWEEN_KEYS for a, b in pairwise(keys))]:
+            for time in [self._time.GetValue(), *keys, *times_between(keys)]:
                 old_xforms, new_xforms = at_time(time)
                 paths.append(path)
                 wanted.append(inner @ np.array(old_xforms.world(old)))
-                found.append(
-                    new_xforms.world(new) if new and (has_frame(new) or not has_frame(old)) else Gf.Matrix4d(0)
-                )
+                found.append(new_xforms.world(new) if is_kept else Gf.Matrix4d(0))
         if paths:
             errors = np.abs(np.asarray(Vt.Matrix4dArray(found)) - wanted).max(axis=(1, 2))
             is_wrong = ~(errors <= _ERROR_SHARE * np.abs(wanted).max(axis=(1, 2)))
@@ -91,9 +88,8 @@ class SceneProof:
                 yield next((path for path in old.paths if not new or path not in set(new.paths)), "/")
                 return
             boxes = old.part_boxes
-            allowed = _ERROR_SHARE * np.ptp(boxes, axis=1).max(axis=1) + _FLOAT_ERROR_SHARE * np.abs(boxes).max(
-                axis=(1, 2)
-            )
+            sizes = np.ptp(boxes, axis=1).max(axis=1)
+            allowed = _ERROR_SHARE * sizes + _FLOAT_ERROR_SHARE * np.abs(boxes).max(axis=(1, 2))
             is_wrong = np.abs(new.part_boxes - boxes).max(axis=(1, 2)) > allowed
             yield from (old.paths[part] for part in np.flatnonzero(is_wrong).tolist())
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +21,7 @@ from .motion import TRANSLATE
 from .moves import placeable_children
 from .patch import Field, Patch, Value
 from .reshaping.posing import is_same, posed
-from .shifting import plus, present_value
+from .shifting import present_value, shifted_value
 
 _IDENTITY = np.eye(4)
 
@@ -146,9 +145,7 @@ def shifted(prim: Usd.Prim, inner: Array, outer: Array, xforms: Xforms) -> Patch
         return None  # a spline
     move = xforms.local(prim)[0].TransformDir(Gf.Vec3d(*inner[3, :3].tolist())) + Gf.Vec3d(*outer[3, :3].tolist())
     old = present_value(prim, TRANSLATE, fallback=ops[0].GetTypeName().defaultValue)
-    add = partial(plus, move=move)
-    samples = {time: add(value) for time, value in (old.samples or {}).items()}
-    return {(str(prim.GetPath()), TRANSLATE): Value(old.type_name, add(old.default), samples)}
+    return {(str(prim.GetPath()), TRANSLATE): shifted_value(old, move)}
 
 
 def _posed_by_the_scene(placement: Usd.Prim, own_files: frozenset[str]) -> Iterator[Usd.Prim]:

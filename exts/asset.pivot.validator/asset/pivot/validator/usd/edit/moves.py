@@ -30,13 +30,11 @@ from ..read.positions import (
 )
 from ..read.reading import Reading
 from ..read.survey import Checkpoint
-from ..read.xforms import has_frame, ops_of
+from ..read.xforms import RESET_OP, has_frame, ops_of
 from .followers import hold_followers, instanced_sources
 from .motion import TRANSFORM, TRANSLATE, ZERO, Motion, can_shift_contents
 from .patch import Field, Patch, Value
 from .shifting import Shifter, in_frame
-
-_RESET = "!resetXformStack!"
 
 
 class Edits(NamedTuple):
@@ -153,7 +151,7 @@ class _Planner:
         order = list(prim.GetAttribute("xformOpOrder").Get() or ())
         if prim in self._carriers:
             order = []  # ops on a Scope have had no effect so far
-        first = len(order) - order[::-1].index(_RESET) if _RESET in order else 0
+        first = len(order) - order[::-1].index(RESET_OP) if RESET_OP in order else 0
         names = order[first:]
         frame = None if first else prim.GetParent()
         if f"!invert!{TRANSLATE}" in names:

@@ -10,7 +10,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from functools import cache
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ from ..read.instancers import instance_matrices
 from ..read.positions import BOXES, Position, connector_positions, own_positions, wheel_positions
 from ..read.reading import Reading
 from ..read.survey import Checkpoint
-from ..read.xforms import KeyTimes, Xforms, has_frame
+from ..read.xforms import KeyTimes, Xforms, has_frame, times_between
 from .motion import ZERO, Motion
 from .moves import connectors_of, placeable_children
 from .patch import Entry, Patch
@@ -33,7 +33,7 @@ from .shifting import SHORTEST_INTERVAL
 
 _ERROR_SHARE = 1e-4  # of the asset's size
 _FLOAT_ERROR_SHARE = 1e-6  # of the distance moved
-_BETWEEN_KEYS = 0.381966  # not one of the fractions that the planner looks at
+_BEYOND_KEYS = 0.381966  # of their span
 _POINTS_COMPARED = 256  # of one array
 
 
@@ -132,11 +132,8 @@ class _Proof:
                 continue  # scaled to nothing, so it is nowhere
             if not math.isfinite(old_world.GetDeterminant() + old_world.ExtractTranslation().GetLength()):
                 continue  # it was nowhere, and the report says so
-            self._require(
-                (new_world.ExtractTranslation() - old_world.ExtractTranslation() - move).GetLength(),
-                prim.GetPath(),
-                time,
-            )
+            moved = new_world.ExtractTranslation() - old_world.ExtractTranslation()
+            self._require((moved - move).GetLength(), prim.GetPath(), time)
             if not Gf.IsClose(new_world.ExtractRotationMatrix(), old_world.ExtractRotationMatrix(), _ERROR_SHARE):
                 raise _Misplaced(f"{prim.GetPath()} would be turned or scaled")
 
@@ -183,8 +180,8 @@ class _Proof:
         if len(keys) < 2:
             return [self._now]
         times = sorted(keys)
-        between = [a + (b - a) * _BETWEEN_KEYS for a, b in pairwise(times) if b - a > SHORTEST_INTERVAL]
-        beyond = (times[-1] - times[0]) * _BETWEEN_KEYS  # a spline can loop, or go on for ever
+        between = times_between(times, SHORTEST_INTERVAL)
+        beyond = (times[-1] - times[0]) * _BEYOND_KEYS  # a spline can loop, or go on for ever
         return [self._now, *times, *between, times[0] - beyond, times[-1] + beyond]
 
     def _old(self, prim: Usd.Prim) -> Usd.Prim:

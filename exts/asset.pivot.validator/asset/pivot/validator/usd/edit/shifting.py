@@ -136,6 +136,12 @@ def _instance_holding(prim: Usd.Prim) -> Usd.Prim:
     return above
 
 
+def shifted_value(value: Value, move: Gf.Vec3d) -> Value:
+    """At all times."""
+    samples = {time: plus(sample, move) for time, sample in (value.samples or {}).items()}
+    return Value(value.type_name, plus(value.default, move), samples)
+
+
 def plus(value: Any, move: Any) -> Any:
     """A position, a matrix or an array of positions, moved, in the type that it came in."""
     if value is None or isinstance(value, Sdf.ValueBlock):

@@ -17,6 +17,8 @@ from .marks import unmarked
 log = logging.getLogger(__name__)
 
 _MAX_ERROR_CHARACTERS = 200
+_BRACKETED_FILE = re.compile(r"<([^<>]*\.usd[acz]?\]?)>", re.IGNORECASE)
+_NOT_UNPACKED = "exception thrown unpacking a value"  # which OpenUSD also says when it is out of memory
 _CORE_SOURCE = re.compile(r"pxr[\\/]usd[\\/]")
 
 
@@ -29,6 +31,8 @@ def usd_session() -> Iterator[list[str]]:
             yield messages
     except Tf.ErrorException as error:
         log.debug("OpenUSD raised", exc_info=error)
+        if _NOT_UNPACKED in str(error):
+            raise AssetError("the file is damaged, or needs more memory than the limit allows.") from error
         raise AssetError(f"OpenUSD reports: {usd_error_text(error)}") from error
     except UnicodeDecodeError as error:
         raise AssetError("the file is damaged: it holds names that are not text.") from error
@@ -53,7 +57,8 @@ def usd_error_text(error: Exception) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join(unmarked(text).split())
+    """A file's name loses the angle brackets that would make it pass for a prim's path."""
+    return _BRACKETED_FILE.sub(r"\1", " ".join(unmarked(text).split()))
 
 
 def _can_trap_one_thread() -> bool:

@@ -8,14 +8,15 @@ from __future__ import annotations
 
 import re
 import weakref
-from collections.abc import Collection, Mapping
+from collections import deque
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 
 from pxr import Ar, Sdf, Tf, Usd
 
 from ...core.files import is_address, is_usd
-from .asset_paths import evaluated, is_expression, outer_file, quickly_listed, rename_asset_paths
+from .asset_paths import evaluated, is_expression, quickly_listed, rename_asset_paths
 from .marks import new_mark
 
 
@@ -30,7 +31,8 @@ def open_stage_from_disk(path: str, trusted: Collection[Sdf.Layer]) -> Usd.Stage
         root = Sdf.Layer.FindOrOpen(path)
         return Usd.Stage.Open(root, Usd.Stage.LoadAll) if root else None
     mark = new_mark()
-    layers = _open_all(path, mark)
+    layers: dict[str, Sdf.Layer] = {}
+    deque(_opening_all(path, mark, layers), maxlen=0)
     if not layers:
         return None
     for layer in layers.values():
@@ -41,32 +43,36 @@ def open_stage_from_disk(path: str, trusted: Collection[Sdf.Layer]) -> Usd.Stage
 
 
 def _uses_a_held_layer(path: str, trusted: Collection[Sdf.Layer]) -> bool:
-    held = set()
-    for layer in set(Sdf.Layer.GetLoadedLayers()).difference(trusted):
-        with suppress(TypeError):  # it has just expired: OpenUSD takes closed stages apart on another thread
-            if not layer.anonymous:
-                held.add(outer_file(layer.realPath))
-    if not held:
+    own = set(trusted)
+    if not any(_is_a_file(layer) for layer in Sdf.Layer.GetLoadedLayers() if layer not in own):
         return False
-    return path in held or not held.isdisjoint(_open_all(path, ""))
+    return any((layer := Sdf.Layer.Find(file)) and layer not in own for file in _opening_all(path, "", {}))
 
 
-def _open_all(path: str, mark: str) -> dict[str, Sdf.Layer]:
-    """The file and every layer that it names in any variant, by path. One that does not open is left to the stage."""
-    root = Sdf.Layer.FindOrOpen(path + mark)
-    if not root:
-        return {}
-    layers = {path: root}
-    pending = [root]
+def _is_a_file(layer: Sdf.Layer) -> bool:
+    with suppress(TypeError):  # it has just expired: OpenUSD takes closed stages apart on another thread
+        return not layer.anonymous
+    return False
+
+
+def _opening_all(path: str, mark: str, layers: dict[str, Sdf.Layer]) -> Iterator[str]:
+    """Yield the file and every layer that it names in any variant, each just before it is opened into `layers`.
+
+    A named layer that does not open is left to the stage.
+    """
+    yield path
+    if root := Sdf.Layer.FindOrOpen(path + mark):
+        layers[path] = root
+    pending = list(layers.values())
     for layer in pending:
         for authored in filter(is_usd, quickly_listed(layer)):
             file = _file_of(layer, authored)
             if file and file not in layers:
+                yield file
                 with suppress(Tf.ErrorException):
                     if opened := Sdf.Layer.FindOrOpen(file + mark):
                         layers[file] = opened
                         pending.append(opened)
-    return layers
 
 
 def _file_of(layer: Sdf.Layer, authored: str) -> str:

@@ -12,7 +12,7 @@ from ...model.asset import StageFrame
 from ...model.findings import Code, Finding
 
 
-def read_frame(stage: Usd.Stage, settings: Settings) -> tuple[StageFrame, list[Finding]]:
+def read_axis_and_units(stage: Usd.Stage, settings: Settings) -> tuple[str, float]:
     # GetStageMetersPerUnit raises where a file stores the value as a float.
     up_axis = settings.up_axis or stage.GetMetadata("upAxis")
     meters_per_unit = settings.meters_per_unit or stage.GetMetadata("metersPerUnit")
@@ -20,6 +20,12 @@ def read_frame(stage: Usd.Stage, settings: Settings) -> tuple[StageFrame, list[F
         raise AssetError(f"upAxis is {up_axis!r}, not Y or Z. Correct it, or override the up axis.")
     if not (isinstance(meters_per_unit, int | float) and 0 < meters_per_unit < math.inf):
         raise AssetError(f"metersPerUnit is {meters_per_unit}. Correct it, or override the units.")
+    # Kit stores 0.01 as 0.009999999776, which has seven true digits.
+    return up_axis, float(f"{meters_per_unit:.7g}")
+
+
+def read_frame(stage: Usd.Stage, settings: Settings) -> tuple[StageFrame, list[Finding]]:
+    up_axis, meters_per_unit = read_axis_and_units(stage, settings)
     _check_time_rates(stage)
 
     findings = []
@@ -33,8 +39,7 @@ def read_frame(stage: Usd.Stage, settings: Settings) -> tuple[StageFrame, list[F
     time = stage.GetStartTimeCode() if stage.HasAuthoredMetadata("startTimeCode") else None
     if time is not None and not math.isfinite(time):
         raise AssetError(f"startTimeCode is {time}. Correct it.")
-    # Kit stores 0.01 as 0.009999999776, which has seven true digits.
-    return StageFrame(up_axis, float(f"{meters_per_unit:.7g}"), time), findings
+    return StageFrame(up_axis, meters_per_unit, time), findings
 
 
 def time_code(frame: StageFrame) -> Usd.TimeCode:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+import math
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -68,11 +69,18 @@ class VariantView:
 
 def shaping_states(stage: Usd.Stage, root: str) -> Iterator[VariantState]:
     """The stage as authored, then under enough other choices to show every shape that the asset can take."""
+    authored = _shaping_sets(stage.GetPrimAtPath(root))
+    if math.prod(len(found.variants) for found in authored.values()) > limits.MAX_VARIANT_STATES:
+        deque(_states(stage, root, authored), maxlen=0)  # if they are too many, say so before any is measured
+    return _states(stage, root, authored)
+
+
+def _states(stage: Usd.Stage, root: str, authored: dict[SetId, VariantSet]) -> Iterator[VariantState]:
     view = VariantView(stage)
     visits = [_Visit({}, frozenset())]
     for visit in visits:
         current = view.select(visit.choices)
-        sets = _shaping_sets(current.GetPrimAtPath(root))
+        sets = _shaping_sets(current.GetPrimAtPath(root)) if visit.choices else authored
         yield VariantState(current, visit.choices, {set_id: found.selected for set_id, found in sets.items()})
         visits += _further_visits(visit, sets)
         if len(visits) > limits.MAX_VARIANT_STATES:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 
 from pxr import Gf, Usd, UsdGeom
 
@@ -10,6 +12,8 @@ from ...core.names import parent
 from .gprims import SHAPE_TYPES, is_a, is_unknown_type
 
 IDENTITY = Gf.Matrix4d(1)
+RESET_OP = "!resetXformStack!"
+_BETWEEN_KEYS = 0.381966  # of the way: not one of the fractions that a fix's planner looks at
 # Types of Isaac Sim and of newer OpenUSD that have a place even where they have no ops.
 _PLACED_TYPES = re.compile("Sensor|Lidar|Radar|Ultrasonic|Light|Sound|TetrahedralMesh|ParticleSystem|^Generic$")
 
@@ -73,6 +77,11 @@ def key_times(attribute: Usd.Attribute) -> list[float]:
         return attribute.GetTimeSamples()
     stage = attribute.GetStage()
     return [*attribute.GetSpline().GetKnots().keys(), stage.GetStartTimeCode(), stage.GetEndTimeCode()]
+
+
+def times_between(keys: Sequence[float], least: float = 0.0) -> list[float]:
+    """One time between each two sorted keys that are further apart than `least`, for a proof to look at."""
+    return [start + (end - start) * _BETWEEN_KEYS for start, end in pairwise(keys) if end - start > least]
 
 
 class KeyTimes:

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from pxr import Gf, Sdf, Usd, UsdGeom
 
-from ...core.errors import AssetError, SettingsError
+from ...core.errors import SettingsError, about
 from ...core.files import PathLike
 from ...core.paths import relative_to
 from ...core.settings import Settings
 from ...geometry.camera import aim_rotation
 from ..read.console import usd_session
 from ..read.opening import open_stage
-from ..read.stage_frame import read_frame
+from ..read.stage_frame import read_axis_and_units, read_frame
 
 APERTURE = 36.0
 _WORLD = Sdf.Path("/World")
@@ -50,12 +50,9 @@ def define_placement(
     heading_deg: float,
     settings: Settings,
 ) -> Usd.Prim:
-    try:
-        with usd_session():
-            source = open_stage(os.fspath(asset_path))
-            frame, _ = read_frame(source, settings)
-    except AssetError as error:
-        raise AssetError(f"{asset_path}: {error}") from error
+    with about(os.fspath(asset_path)), usd_session():
+        source = open_stage(os.fspath(asset_path))
+        frame, _ = read_frame(source, settings)
     units_per_m = _units_per_m(stage)
     holder = UsdGeom.Xform.Define(stage, prim_path)
     default = stage.GetDefaultPrim()
@@ -166,7 +163,7 @@ def bake_waypoints(prim: Usd.Prim, waypoints: Iterable[Waypoint]) -> None:
 
 
 def _units_per_m(stage: Usd.Stage) -> float:
-    frame, _ = read_frame(stage, Settings())
-    if frame.up_axis != "Z":
+    up_axis, meters_per_unit = read_axis_and_units(stage, Settings())
+    if up_axis != "Z":
         raise SettingsError("Layouts are Z up, and this stage is Y up. Call UsdGeom.SetStageUpAxis(stage, 'Z') first.")
-    return 1 / frame.meters_per_unit
+    return 1 / meters_per_unit

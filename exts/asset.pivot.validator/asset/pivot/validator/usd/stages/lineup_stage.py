@@ -13,7 +13,7 @@ from ...core.settings import Settings
 from ...scene.lineup_layout import LineupLayout
 from ..edit.copying import copy_of, export
 from ..read.asset_paths import rename_asset_paths
-from .layout import aim_camera, define_ground, define_placement, empty_stage
+from .layout import aim_camera, define_ground, define_placement, new_stage
 
 ASSETS_PRIM = "/World/Assets"
 
@@ -22,8 +22,7 @@ def write_lineup_stage(
     files: Sequence[str], layout: LineupLayout, settings: Settings, path: PathLike, temporary: Path
 ) -> list[str]:
     """Write it to `temporary`, which is to become `path`, and return the prim of each file."""
-    stage = empty_stage()
-    stage.SetDefaultPrim(UsdGeom.Xform.Define(stage, "/World").GetPrim())
+    stage = new_stage()
     UsdGeom.Xform.Define(stage, ASSETS_PRIM)
     prims = []
     for number, (file, position_m) in enumerate(zip(files, layout.positions_m)):

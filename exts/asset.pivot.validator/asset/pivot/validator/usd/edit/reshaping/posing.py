@@ -9,16 +9,16 @@ from pxr import Gf, Sdf, Usd
 
 from ....geometry.transforms import Array, nearest_rotation
 from ...read.walk import PIVOT_OPS
-from ...read.xforms import Xforms, key_times, ops_of
+from ...read.xforms import RESET_OP, Xforms, key_times, ops_of
 from ..patch import Patch, Value
 
-_RESET = "!resetXformStack!"
 _SAME_WITHIN = 1e-9
 _SHEAR_WITHIN = 1e-6
 
 
 def is_same(matrix: Array, other: Array) -> bool:
-    return bool(np.allclose(matrix, other, rtol=_SAME_WITHIN, atol=_SAME_WITHIN * np.abs(other[:3, :3]).max()))
+    sizes = np.abs(other)
+    return bool((np.abs(matrix - other) <= _SAME_WITHIN * (sizes + sizes[:3, :3].max())).all())
 
 
 def is_animated(prim: Usd.Prim) -> bool:
@@ -75,7 +75,7 @@ def _wrapped(prim: Usd.Prim, inner: Array, outer: Array, resets: bool) -> Patch:
 def _with_order(prim: Usd.Prim, values: dict[str, object], order: list[str], resets: bool) -> Patch:
     """An attribute that exists keeps its precision."""
     path = str(prim.GetPath())
-    patch: Patch = {(path, "xformOpOrder"): Value(Sdf.ValueTypeNames.TokenArray, [_RESET] * resets + order)}
+    patch: Patch = {(path, "xformOpOrder"): Value(Sdf.ValueTypeNames.TokenArray, [RESET_OP] * resets + order)}
     for name, value in values.items():
         type_name = prim.GetAttribute(name).GetTypeName() or Sdf.GetValueTypeNameForValue(value)
         patch[path, name] = Value(type_name, type_name.type.pythonClass(value))

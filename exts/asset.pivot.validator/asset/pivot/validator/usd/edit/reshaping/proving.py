@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
 from pxr import Usd
@@ -14,10 +13,9 @@ from ....geometry.transforms import Array, apply
 from ....model.asset import Asset
 from ...read.reading import Reading
 from ...read.survey import Checkpoint
-from ...read.xforms import KeyTimes, Xforms, has_frame
+from ...read.xforms import KeyTimes, Xforms, has_frame, times_between
 
 _ERROR_SHARE = 1e-4  # of the asset's size
-_BETWEEN_KEYS = 0.381966
 
 
 def reshape_faults(
@@ -27,10 +25,10 @@ def reshape_faults(
     change_m = np.linalg.inv(old.asset.to_asset_m) @ change @ new.asset.to_asset_m
     size_m = new.asset.size_m
     for what, error_m in _errors_m(old.asset, new.asset, change_m):
-        if not error_m <= _ERROR_SHARE * size_m:
-            yield (
-                f"{what} would end {length(error_m)} out of place" if np.isfinite(error_m) else f"{what} would be lost"
-            )
+        if not np.isfinite(error_m):
+            yield f"{what} would be lost"
+        elif error_m > _ERROR_SHARE * size_m:
+            yield f"{what} would end {length(error_m)} out of place"
     yield from _frame_faults(old, new, change, holders, checkpoint)
 
 
@@ -70,8 +68,7 @@ def _frame_faults(
             continue
         path = str(prim.GetPath())
         keys = sorted(key_times.of(prim))
-        between = [start + (end - start) * _BETWEEN_KEYS for start, end in pairwise(keys)]
-        for time in [old.survey.xforms.time.GetValue(), *keys, *between]:
+        for time in [old.survey.xforms.time.GetValue(), *keys, *times_between(keys)]:
             old_xforms, new_xforms = at_time(time)
             wanted = np.array(old_xforms.world(prim)) @ change
             found = np.array(new_xforms.world(new.stage.GetPrimAtPath(path)))
