@@ -176,6 +176,7 @@ def test_a_crash_while_filming_keeps_the_score(tmp_path):
 
 @linux_only
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL] if sys.platform == "linux" else [])
+@pytest.mark.usefixtures("heeds_ctrl_c")
 def test_an_interrupted_run_keeps_its_results_and_leaves_no_workers(how, tmp_path):
     inputs.library(tmp_path / "assets", 60, 50)
     write_asset(tmp_path / "assets" / "set0" / "hang.usda", box())

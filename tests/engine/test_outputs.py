@@ -144,6 +144,7 @@ STALL = "import os, time\nos.fsync = lambda file: time.sleep(600)"
 @posix_only
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("caller", ["file", "folder", "api"])
+@pytest.mark.usefixtures("heeds_ctrl_c")
 def test_an_interrupted_fix_leaves_no_temporary_files(caller, how, tmp_path):
     folder, temporary = tmp_path / "assets", tmp_path / "tmp"
     for name in "ab":
