@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from pxr import Sdf, Usd, UsdGeom, Vt
+from pxr import Usd, UsdGeom, Vt
 
 from asset.pivot.validator.core import limits
 from inputs import add_rock, new_asset
@@ -101,11 +101,10 @@ def memory(stage):
 
 def time_for_one_file(stage):
     """A sublayer that never arrives, as on a network drive that hangs."""
-    layer = stage.GetRootLayer()
-    os.mkfifo(Path(layer.realPath).with_name("slow.usda"))
     add_rock(stage, "/Asset/Rock", 100)
-    stage.MuteLayer(Sdf.ComputeAssetPathRelativeToLayer(layer, "./slow.usda"))
+    layer = stage.GetRootLayer()
     layer.subLayerPaths.append("./slow.usda")
+    os.mkfifo(Path(layer.realPath).with_name("slow.usda"))
 
 
 VALIDATE, FIX, AUDIT = ["validate", "--no-video"], ["fix", "--dry-run"], ["audit"]

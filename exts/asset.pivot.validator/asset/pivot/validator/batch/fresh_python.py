@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 from ..core.errors import PivotError
 from ..core.logs import PACKAGE_LOG, RecordSender, log_only_to, replay
-from .interpreter import NO_WINDOW, find_interpreter
+from ..core.programs import NO_WINDOW
+from .interpreter import find_interpreter
 from .pool import Pool
 from .tasks import OnResult, Task
 

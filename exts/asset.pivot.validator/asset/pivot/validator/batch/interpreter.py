@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from ..core.errors import PivotError
 from ..core.packages import PACKAGES
+from ..core.programs import NO_WINDOW
 
 log = logging.getLogger(__name__)
 
-NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 _IMPORTED = ("pxr", "numpy", "PIL", *(package.module for package in PACKAGES))
 _OUR_FOLDER = Path(__file__).parents[4]
 _LIBRARY_VARIABLES = ("PATH", "PXR_USD_WINDOWS_DLL_PATH") if os.name == "nt" else ("LD_LIBRARY_PATH",)

@@ -36,9 +36,8 @@ def against_baseline(report: LibraryReport, baseline: LibraryReport) -> LibraryR
 
     def marked(asset: AssetReport) -> AssetReport:
         old = earlier.get(_identity(asset, new_start))
-        return (
-            replace(asset, in_baseline=True) if asset.needs_attention and old and not _is_worse(asset, old) else asset
-        )
+        is_known = asset.needs_attention and old and not _is_worse(asset, old)
+        return replace(asset, in_baseline=True) if is_known else asset
 
     return replace(report, assets=tuple(map(marked, report.assets)))
 

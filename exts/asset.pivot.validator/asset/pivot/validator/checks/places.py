@@ -17,6 +17,7 @@ from .origins.form import Form
 from .targets import Named, box_fractions
 
 _FLAT_FOOT = 0.7  # a sole's size over the foot's just above it; a rounded bottom has less
+_SOLE = 0.003  # of the asset's height
 _SMALLEST_FOOT = 0.04  # of the asset's width
 _SAME_PLACE = 0.02  # of the asset's width
 
@@ -50,8 +51,7 @@ class Places:
         if name == Named.FOOT:
             x_m, y_m, _ = self.form.end(2, 0).mean(axis=0)
             return self.to_world((x_m, y_m, self.form.low[2]))
-        form = self.form
-        return self.to_world([low + part * side for part, low, side in zip(box_fractions(name), form.low, form.sides)])
+        return self.to_world(self._on_box(name))
 
     def candidate(self, name: str) -> Candidate:
         point_m = self.locate(name)
@@ -59,14 +59,7 @@ class Places:
 
     def nearest_on_box(self, names: Iterable[str]) -> list[str]:
         """These names of points on the box, nearest to the origin first."""
-        form = self.form
-
-        def distance_m(name: str) -> float:
-            return math.hypot(
-                *(low + part * side for part, low, side in zip(box_fractions(name), form.low, form.sides))
-            )
-
-        return sorted(names, key=distance_m)
+        return sorted(names, key=lambda name: math.hypot(*self._on_box(name)))
 
     def has_own_foot(self) -> bool:
         """Whether it stands on something flat that is not under the middle of its box, as a mug or a lamp post does."""
@@ -75,8 +68,11 @@ class Places:
         if math.dist(foot.mean(axis=0)[:2], form.center[:2]) <= _SAME_PLACE * form.width:
             return False
         foot_m = np.ptp(foot[:, :2], axis=0)
-        sole_m = np.ptp(form.end(2, 0, 0.003)[:, :2], axis=0)
+        sole_m = np.ptp(form.end(2, 0, _SOLE)[:, :2], axis=0)
         return bool(foot_m.min() >= _SMALLEST_FOOT * form.width and (sole_m >= _FLAT_FOOT * foot_m).all())
 
     def to_world(self, own: Any) -> Point:
         return as_point(own if self._heading is None else np.array(own) @ self._heading)
+
+    def _on_box(self, name: str) -> list[float]:
+        return [low + part * side for part, low, side in zip(box_fractions(name), self.form.low, self.form.sides)]

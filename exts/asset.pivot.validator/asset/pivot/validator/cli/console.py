@@ -164,10 +164,7 @@ def _print_asset(asset: AssetReport, settings: Settings, stream: TextIO) -> None
     if asset.spawn:
         row("spawn", asset.spawn.sentence)
     for finding in asset.findings:
-        row(
-            "waived" if finding.waived else finding.severity,
-            f"{finding.prim}: {finding.message}" if finding.prim else finding.message,
-        )
+        row("waived" if finding.waived else finding.severity, finding.line)
     if asset.score is not None:
         say("", stream)
         row("score", f"{asset.score:.2f}, {asset.reason.spaced if asset.reason else asset.status}")

@@ -22,6 +22,11 @@ def parent(prim: str) -> str:
     return prim.rpartition("/")[0]
 
 
+def prim_of(object_path: str) -> str:
+    """An audit's object may be one instance, as in /Instancer[7], which is no prim."""
+    return object_path.partition("[")[0]
+
+
 def ancestors(prim: str) -> Iterator[str]:
     """The prim itself first."""
     while prim:

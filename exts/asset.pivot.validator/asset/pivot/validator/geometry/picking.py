@@ -77,7 +77,8 @@ class SurfacePicker:
 
     def __init__(self, geometry: Assembly) -> None:
         surface = geometry.surface()
-        self._points, self._triangles = surface.points.astype(float), surface.triangles
+        self._points = surface.points.astype(float)
+        self._triangles = surface.triangles
         self._target = RayTarget(surface)
         self._tolerance_m = _FLAT * float(np.ptp(geometry.box, axis=0).max())
 

@@ -35,7 +35,8 @@ class RayTarget:
         self._scene = rtcore_scene.EmbreeScene(_device(), robust=is_exact)
         # Embree works in float32, so the surface is brought to the origin and to unit size first.
         self.box = box_of(surface.points) if len(surface.points) else np.zeros((2, 3))
-        self._center, self._size = self.box.mean(axis=0), float(np.ptp(self.box, axis=0).max()) or 1.0
+        self._center = self.box.mean(axis=0)
+        self._size = float(np.ptp(self.box, axis=0).max()) or 1.0
         for start in range(0, len(surface.triangles), _TRIANGLES_AT_ONCE):
             piece = surface.with_only(surface.triangles[start : start + _TRIANGLES_AT_ONCE])
             points = ((piece.points - self._center) / self._size).astype(np.float32)

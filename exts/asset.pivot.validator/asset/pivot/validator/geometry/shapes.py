@@ -53,7 +53,8 @@ class PointSet(Shape):
     """A point cloud or, with `counts`, the control points of curves."""
 
     def __init__(self, points: Array, counts: Array | None = None) -> None:
-        self.points, self._curve_counts = points, counts
+        self.points = points
+        self._curve_counts = counts
         self.box = box_of(points)
         self.fault = None if np.isfinite(self.box).all() else _NAN_FAULT
 
@@ -94,7 +95,10 @@ class Mesh(PointSet):
     """Polygons. `settle` must see a mesh before anything else does."""
 
     def __init__(self, points: Array, counts: Array, indices: Array, holes: Array | None = None) -> None:
-        self.points, self.counts, self.indices, self.holes = points, counts, indices, holes
+        self.points = points
+        self.counts = counts
+        self.indices = indices
+        self.holes = holes
         self.trimmed = False  # whether undrawn points or faces were dropped
 
     @classmethod
@@ -117,7 +121,8 @@ class Mesh(PointSet):
             self.indices, self.counts = self.indices[np.repeat(drawn, self.counts)], self.counts[drawn]
         used = _used(self.indices, len(self.points))
         self.points, self.indices = self.points[used], (np.cumsum(used, dtype=np.int32) - 1)[self.indices]
-        self.box, self.trimmed = box_of(self.points), True
+        self.box = box_of(self.points)
+        self.trimmed = True
 
 
 class Solid(Shape):
@@ -125,7 +130,9 @@ class Solid(Shape):
 
     def __init__(self, axis: int, height: float, bottom_radius: float, top_radius: float, rounded: bool) -> None:
         self._order = [(axis + 1) % 3, (axis + 2) % 3, axis]
-        self._half, self._radii, self._rounded = height / 2, (abs(bottom_radius), abs(top_radius)), rounded
+        self._half = height / 2
+        self._radii = (abs(bottom_radius), abs(top_radius))
+        self._rounded = rounded
         with np.errstate(invalid="ignore"):
             self.box = box_from_reach(self.reach(BOX_DIRECTIONS))
         self.fault = None if np.isfinite(self.box).all() else "has a size that is NaN or infinite"

@@ -19,23 +19,32 @@ from ..geometry.transforms import Array
 from ..render.frame_faults import shows_asset
 from .teardown import Teardown
 
-FIRST_STEP_TIME_LIMIT_S, STEP_TIME_LIMIT_S = 180, 30
-_CAPTURE_ON_PLAY, _ASYNC_RENDERING = "/omni/replicator/captureOnPlay", "/app/asyncRendering"
+FIRST_STEP_TIME_LIMIT_S = 180
+STEP_TIME_LIMIT_S = 30
+_CAPTURE_ON_PLAY = "/omni/replicator/captureOnPlay"
+_ASYNC_RENDERING = "/app/asyncRendering"
 _USERS_GRAPHS = ("/Replicator", "/WriterOrchestrator")
-_WARM_UP_STEPS, _RETRIES = 15, 6
-_LOADING_UPDATES, _STOPPING_UPDATES, _UPDATES_AFTER_STOP = 1200, 300, 10
+_WARM_UP_STEPS = 15
+_RETRIES = 6
+_LOADING_UPDATES = 1200
+_STOPPING_UPDATES = 300
+_UPDATES_AFTER_STOP = 10
 
 
 class Capture:
     def __init__(self, next_frame: Callable[[], Awaitable[None]]) -> None:
-        self._context, self._timeline = omni.usd.get_context(), omni.timeline.get_timeline_interface()
-        self._stage, self._settings = self._context.get_stage(), carb.settings.get_settings()
+        self._context = omni.usd.get_context()
+        self._timeline = omni.timeline.get_timeline_interface()
+        self._stage = self._context.get_stage()
+        self._settings = carb.settings.get_settings()
         graphs = filter(None, map(self._stage.GetPrimAtPath, _USERS_GRAPHS))
         if any(graph.GetChildren() for graph in graphs):  # Isaac Sim 5.1 saves an empty one
             raise CaptureError("the stage has a Replicator graph of its own, which capturing would run.")
         if not rep.orchestrator.get_is_stopped():
             raise CaptureError("Replicator is already running.")
-        self._next_frame, self._teardown, self._undo_pause = next_frame, Teardown(), Teardown()
+        self._next_frame = next_frame
+        self._teardown = Teardown()
+        self._undo_pause = Teardown()
         self._timeline_flags = self._timeline.get_play_every_frame(), self._timeline.is_auto_updating()
         self._async_rendering = self._settings.get(_ASYNC_RENDERING)
         self._capture_on_play = bool(self._settings.get(_CAPTURE_ON_PLAY))

@@ -11,9 +11,10 @@ import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from ..batch.interpreter import NO_WINDOW, python_program
+from ..batch.interpreter import python_program
 from ..core.errors import PivotError
 from ..core.packages import Package
+from ..core.programs import NO_WINDOW
 from ..ui.host import Progress
 
 log = logging.getLogger(__name__)

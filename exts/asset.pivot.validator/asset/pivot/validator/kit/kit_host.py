@@ -57,7 +57,8 @@ class KitHost(Host):
 
     def __init__(self) -> None:
         self._context = omni.usd.get_context()
-        self._subscriptions, self._preview = Teardown(), Teardown()
+        self._subscriptions = Teardown()
+        self._preview = Teardown()
         self._mount: Mount | None = None
         self._overlay: SweepOverlay | None = None
         self._marker = Teardown()
@@ -218,7 +219,10 @@ class KitHost(Host):
 
     def end_preview(self) -> None:
         self._preview.run()
-        self.is_previewing, self._mount, self._overlay, self._shown = False, None, None, ()
+        self.is_previewing = False
+        self._mount = None
+        self._overlay = None
+        self._shown = ()
         self._selected_before = []
         if KitHost._previewing is self:
             KitHost._previewing = None

@@ -25,7 +25,8 @@ _OUTLINE_PX = 3
 
 class _Overlay:
     def __init__(self, window: Any, name: str, bounds_m: Bounds) -> None:
-        self._viewport, self._frame = window.viewport_api, window.get_frame(f"asset.pivot.validator.{name}")
+        self._viewport = window.viewport_api
+        self._frame = window.get_frame(f"asset.pivot.validator.{name}")
         self._box = corners(np.array(bounds_m))
         self._arm_m = _ARM * max(bounds_m.size)
         with self._frame:

@@ -58,7 +58,8 @@ async def run_checks(progress: Progress) -> dict[str, str | None]:
 class InKitChecks(unittest.TestCase):
     async def setUp(self) -> None:  # type: ignore[override]
         self.folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        self.context, self.timeline = omni.usd.get_context(), omni.timeline.get_timeline_interface()
+        self.context = omni.usd.get_context()
+        self.timeline = omni.timeline.get_timeline_interface()
         self.host = KitHost()
         self.session = Session(self.host)
         await self.context.open_stage_async(_write_floating_post(self.folder.name))

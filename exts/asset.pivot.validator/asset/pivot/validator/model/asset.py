@@ -59,3 +59,7 @@ class Asset(NamedTuple):
     def size_m(self) -> float:
         """The largest side of its box."""
         return float(np.ptp(self.geometry.box, axis=0).max()) if self.geometry else 0.0
+
+    @property
+    def size_in_stage(self) -> float:
+        return self.size_m / self.frame.meters_per_unit

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ..core.decisions import DecidedFix
-from ..core.enums import Intent, Word
+from ..core.enums import INTENTS, Intent, Word
 from ..core.errors import PivotError, describe, is_unexpected, traceback_text
 from ..core.paths import with_paths_like
 from ..core.phrases import length
@@ -15,6 +15,8 @@ from .findings import Code, Finding
 from .measures import Bounds, Point
 from .plain import plain_fields
 
+GAP_SHARE = 0.02  # of an asset's height: a smaller gap to the ground is none
+NEGLIGIBLE_M = 0.002  # a smaller difference is worth no advice and no warning
 CHECK_WEIGHTS = {"base": 0.70, "centered": 0.10, "tilt": 0.10, "spin": 0.10}
 
 
@@ -152,6 +154,11 @@ class Origin(NamedTuple):
     confirmed: bool | None = None
     candidates: tuple[Candidate, ...] = ()
     video: str | None = None
+
+    @property
+    def seeming_intent(self) -> Intent:
+        """What to declare, to keep it as it is."""
+        return Intent(self.kind) if self.kind in INTENTS else Intent.KEEP
 
 
 class Link(NamedTuple):

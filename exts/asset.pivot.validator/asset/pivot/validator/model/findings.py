@@ -155,6 +155,11 @@ class Finding(NamedTuple):
         return self.severity != Severity.INFO
 
     @property
+    def line(self) -> str:
+        """The message, after the prim that it is about."""
+        return f"{self.prim}: {self.message}" if self.prim else self.message
+
+    @property
     def fact(self) -> str:
         """The message without its command-line flags, for where there is a button in their place."""
         return self.message.removesuffix(_how_to_mend(self.mend))

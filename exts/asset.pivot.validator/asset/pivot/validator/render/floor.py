@@ -10,7 +10,10 @@ from PIL import Image, ImageDraw
 from ..geometry.camera import Camera
 from ..geometry.transforms import Array
 
-_FLOOR, _SKY, _LINE, _AXIS = 208, 232, 184, 150
+_FLOOR = 208
+_SKY = 232
+_LINE = 184
+_AXIS = 150
 _LINES_EACH_WAY = 60
 _CELLS_ACROSS = 10.7  # at the least
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ..core.errors import CaptureError
 from ..core.files import copy_file
+from ..core.programs import NO_WINDOW
 from ..geometry.transforms import Array
 from .shots import STEPS_PER_SECOND, Shot
 
@@ -41,10 +42,13 @@ def _encode(clips: Sequence[Clip], files: Sequence[str]) -> None:
     command = [_ffmpeg(), *source.split(), "-filter_complex", _cutting(clips)]
     for number, (clip, file) in enumerate(zip(clips, files)):
         command += ["-map", f"[out{number}]", "-r", _rate(clip), *_CODEC.split(), f"file:{file}"]
-    hidden = getattr(subprocess, "CREATE_NO_WINDOW", 0)
     try:
         process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, env=_KEEP_MEMORY | os.environ, creationflags=hidden
+            command,
+            stdin=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=_KEEP_MEMORY | os.environ,
+            creationflags=NO_WINDOW,
         )
     except OSError as error:
         raise CaptureError(f"ffmpeg did not start: {error.strerror}.") from error

@@ -9,14 +9,23 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ..core.decisions import SETTINGS_NAME, TABLES, DecidedFix
-from ..core.enums import INTENTS, Intent
 from ..core.errors import SettingsError
 from ..core.names import shared_start
 from ..core.patterns import own_keys
 from ..core.phrases import count, length, size
 from ..core.settings import Settings
 from ..core.settings_text import lines_of
-from ..model.asset_report import Action, AssetReport, Candidate, ChainStatus, Status, Tone, worst_first
+from ..model.asset_report import (
+    GAP_SHARE,
+    NEGLIGIBLE_M,
+    Action,
+    AssetReport,
+    Candidate,
+    ChainStatus,
+    Status,
+    Tone,
+    worst_first,
+)
 from ..model.findings import Finding, Severity
 from ..model.library_report import LibraryReport
 from ..model.reshape import QUARTER_TURNS, Reshape
@@ -25,8 +34,6 @@ from .page_data import Choices, Fact, Page, Row, SettingsFile, Spot, Waivable
 
 SEVERITY_TONES = {Severity.ERROR: Tone.BAD, Severity.WARNING: Tone.WARN, Severity.INFO: Tone.DIM}
 _FACETS = ("Show", "Advice", "Stance", "Origin", "Finding", "Folder")
-_GAP = 0.02  # of the height, and
-_GAP_M = 0.002  # as in the advice
 
 
 def library_page(report: LibraryReport, is_running: bool) -> Page:
@@ -141,7 +148,7 @@ def _stance(asset: AssetReport) -> list[str]:
     if not (asset.bounds_m and asset.action) or asset.action == Action.KEEP:
         return []
     bottom_m = asset.bounds_m.min[2]
-    is_off_the_ground = abs(bottom_m) > max(_GAP * asset.bounds_m.size[2], _GAP_M)
+    is_off_the_ground = abs(bottom_m) > max(GAP_SHARE * asset.bounds_m.size[2], NEGLIGIBLE_M)
     stance = ["floating" if bottom_m > 0 else "sunk"] if is_off_the_ground else []
     return stance if asset.checks["centered"].passed else [*stance, "to one side"]
 
@@ -149,11 +156,7 @@ def _stance(asset: AssetReport) -> list[str]:
 def _facts(asset: AssetReport, settings: Settings) -> Iterator[Fact]:
     for finding in asset.findings:
         label = f"{finding.code}, waived" if finding.waived else finding.code.value
-        yield Fact(
-            label,
-            f"{finding.prim}: {finding.message}" if finding.prim else finding.message,
-            SEVERITY_TONES[finding.severity],
-        )
+        yield Fact(label, finding.line, SEVERITY_TONES[finding.severity])
     if asset.action == Action.KEEP and asset.awaits_declaring:
         yield Fact(
             "undeclared", "It scores below the threshold, so the gate passes it only once it is kept.", Tone.WARN
@@ -189,7 +192,7 @@ def _choices(asset: AssetReport, file: int, key: str, settings: Settings) -> Cho
         source = f"the pattern {keys[-1]!r}" if keys else "the asset itself"
         declared = f"It is declared as {origin.declared} by {source}, so no folder fix moves it."
     return choices._replace(
-        intent=origin.kind.value if origin.kind in INTENTS else Intent.KEEP.value,
+        intent=origin.seeming_intent.value,
         declared=declared,
         spots=[_spot(candidate, asset) for candidate in origin.candidates if candidate.name != "keep"],
         turned=asset.views and asset.views.turned,

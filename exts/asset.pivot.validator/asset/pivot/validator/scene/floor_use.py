@@ -28,9 +28,8 @@ def floor_use(inspection: Inspection, maps: list[Occupancy]) -> FloorUse:
     usable_m2 = sum(each.usable_m2 for each in maps)
     rating = _rate(share_pct) if round(usable_m2) >= _HALL_M2 and _is_hall(inspection.site, maps[0]) else None
     floors = f" on {len(maps)} storeys" if len(maps) > 1 else ""
-    message = (
-        f"{share_pct:.0f}% of {usable_m2:,.1f} m² of usable floor{floors} is free{f': {rating}' if rating else ''}."
-    )
+    rated = f": {rating}" if rating else ""
+    message = f"{share_pct:.0f}% of {usable_m2:,.1f} m² of usable floor{floors} is free{rated}."
     storeys = tuple(Storey(each.level_m, round(each.usable_m2, 2), free_pct([each])) for each in maps)
     return FloorUse(rating, round(usable_m2, 2), message, storeys=storeys)
 

@@ -38,11 +38,8 @@ def read_names(scene: Scene) -> Array:
     by_file = {file: _meaning(Path(file).stem) for file in {source.path for source in scene.sources if source}}
     found = []
     for path, source in zip(scene.objects.paths, scene.sources):
-        named = (
-            Named.SHELL
-            if leaf(parent(path)).lower() in _SHELL_FOLDERS
-            else _meaning(leaf(path).rstrip("0123456789_[]"))
-        )
+        is_in_shell = leaf(parent(path)).lower() in _SHELL_FOLDERS
+        named = Named.SHELL if is_in_shell else _meaning(leaf(path).rstrip("0123456789_[]"))
         found.append(named or (by_file[source.path] if source else Named.NOTHING))
     return np.array(found, int)
 

@@ -14,9 +14,8 @@ _ROUNDS = 4  # what comes down may land on something that has come up
 def settle(inspection: Inspection, is_chosen: Array, is_forced: bool = False) -> Array:
     """The drop of each object, if the chosen ones are set down. Unless `is_forced`, only those that are loose."""
     scene, support = inspection.scene, inspection.support
-    is_dropped = is_chosen & (
-        inspection.site.building.is_item if is_forced else support.is_loose & ~support.lacks_ceiling
-    )
+    may_drop = inspection.site.building.is_item if is_forced else support.is_loose & ~support.lacks_ceiling
+    is_dropped = is_chosen & may_drop
     totals_m = np.zeros(len(is_chosen))
     for _ in range(_ROUNDS):
         more_m = drops_m(support, is_dropped)

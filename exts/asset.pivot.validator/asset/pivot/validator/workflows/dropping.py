@@ -11,7 +11,7 @@ from pxr import Usd
 
 from ..core.errors import OutputError
 from ..core.files import PathLike
-from ..core.names import nearest
+from ..core.names import nearest, prim_of
 from ..core.outputs import OutputGuard
 from ..core.paths import relative_to
 from ..core.settings import Settings
@@ -40,7 +40,7 @@ def plan_drop(stage: Usd.Stage, prims: Collection[str], settings: Settings, chec
     if not scene.objects:
         return Drop({}, ())
     chosen = set(prims)
-    paths = [path for path in scene.objects.paths if path in chosen or nearest(path.partition("[")[0], chosen)]
+    paths = [path for path in scene.objects.paths if path in chosen or nearest(prim_of(path), chosen)]
     return _plan(stage, Inspection(scene, settings), paths, is_forced=True)
 
 

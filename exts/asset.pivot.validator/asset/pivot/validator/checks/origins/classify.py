@@ -12,7 +12,7 @@ from ...geometry.transforms import Array, unit
 from ...model.asset_report import Origin, OriginKind
 from ...model.measures import as_point
 from .clues import Clues
-from .form import NEAR, Form, Match
+from .form import NEAR, Match
 from .hints import Nature
 from .on_axle import match_axle
 from .on_base import match_base
@@ -58,7 +58,7 @@ def classify_origin(clues: Clues, declared: Intent | None = None) -> Classified:
     if match:
         kind = match.kind
         evidence = f"The origin is {match.place}." + (f' The name "{match.word}" agrees.' if match.word else "")
-    elif _is_in_the_middle(form):
+    elif form.is_central(_MIDDLE):
         kind = OriginKind.CENTER
         evidence = "The origin is in the middle, where modelling tools put it."
     else:
@@ -92,10 +92,6 @@ def _best_match(clues: Clues, declared: Intent | None) -> Match | None:
     return in_doubt
 
 
-def _is_in_the_middle(form: Form) -> bool:
-    return all(form.is_midway(axis, _MIDDLE) for axis in range(3))
-
-
 def _is_ruled_out(declared: Intent, clues: Clues) -> bool:
     """The author knows more than we do, so only what is plainly impossible counts."""
     form = clues.form
@@ -108,7 +104,7 @@ def _is_ruled_out(declared: Intent, clues: Clues) -> bool:
     if declared == Intent.FLOOR:
         return not form.is_within(2, NEAR)
     if declared == Intent.HINGE:
-        return _is_in_the_middle(form) and next(joints_through_origin(clues), None) is None
+        return form.is_central(_MIDDLE) and next(joints_through_origin(clues), None) is None
     if declared == Intent.AXLE:  # no line through the origin, square to the box, meets the asset
         return sum(not form.is_within(axis) for axis in range(3)) > 1
     return False

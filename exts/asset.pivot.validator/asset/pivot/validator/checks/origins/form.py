@@ -10,16 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry.assembly import Assembly
-from ...geometry.transforms import AXES, Array, Z, box_of, rotation
-from ...model.asset_report import OriginKind
+from ...geometry.transforms import AXES, Array, Z, box_of, circle, rotation
+from ...model.asset_report import GAP_SHARE, NEGLIGIBLE_M, OriginKind
 from ...model.measures import Bounds
 from .walking import find_walking_height
 
 NEAR = 0.10  # of a side: "at the centre", as in the score
 ON = 0.03  # of a side: "on" a face or an edge
 
-_GAP = 0.02  # of the height: a smaller gap to the ground is none
-_GAP_M = 0.002  # nor is one under this, unless the asset itself is tiny
+DEEP = 0.25  # of a side, from the centre: well inside the box
+_CORNERS = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
 _SLACK = 1e-5  # of the largest side
 _SAMPLE = 4096
 _END_SAMPLE = 16_384
@@ -60,7 +60,7 @@ class Form:
         self.height = self.sides[2]
         self.slack = _SLACK * self.largest
         self.outside_m = math.hypot(*(max(low, -high, 0.0) for low, high in zip(*bounds_m)))
-        self.gap_allowed_m = max(_GAP * self.height, min(_GAP_M, NEAR * self.largest)) + self.slack
+        self.gap_allowed_m = max(GAP_SHARE * self.height, min(NEGLIGIBLE_M, NEAR * self.largest)) + self.slack
         self._ends: dict[tuple[int, int], Array] = {}
 
     @property
@@ -73,6 +73,9 @@ class Form:
 
     def is_midway(self, axis: int, share: float = NEAR) -> bool:
         return abs(self.center[axis]) <= share * self.sides[axis] + self.slack
+
+    def is_central(self, share: float) -> bool:
+        return all(self.is_midway(axis, share) for axis in range(3))
 
     def is_within(self, axis: int, share: float = ON) -> bool:
         """Whether the origin lies between the two faces across an axis, give or take a share of the largest side."""
@@ -134,6 +137,11 @@ def is_centred_in(box: Array, axes: Sequence[int], slack_m: float, share: float 
     return all(abs(box[0, a] + box[1, a]) / 2 <= share * (box[1, a] - box[0, a]) + slack_m for a in axes)
 
 
+def corner_reach(shares: Array) -> float:
+    """How far (n, 2) points reach into the emptiest corner of their box, in shares of its sides. A rectangle has 1."""
+    return float((_CORNERS @ shares.T).max(axis=1).min())
+
+
 def other_axes(axis: int) -> list[int]:
     return [other for other in range(3) if other != axis]
 
@@ -142,9 +150,8 @@ def _tightest_heading(points: Array) -> Array:
     """The upright frame in which the points cover the least floor: a coarse search, then a fine one."""
     ground = points[:, :2].T
     heading = 0.0
-    for spread in (np.pi / 4, np.pi / 32):
+    for spread in (45, 45 / 8):
         headings = heading + spread * np.arange(-8, 8) / 8
-        along = np.array([np.cos(headings), np.sin(headings)]).T @ ground
-        across = np.array([-np.sin(headings), np.cos(headings)]).T @ ground
+        along, across = circle(headings) @ ground, circle(headings + 90) @ ground
         heading = headings[(np.ptp(along, axis=1) * np.ptp(across, axis=1)).argmin()]
-    return rotation(Z, math.degrees(heading))[:3, :3]
+    return rotation(Z, heading)[:3, :3]

@@ -12,7 +12,7 @@ from ...geometry.assembly import Assembly
 from ...geometry.transforms import AXES, Array, box_of, unit
 from ...model.asset_report import OriginKind
 from .clues import Clues
-from .form import ON, Form, Match, other_axes
+from .form import DEEP, ON, Form, Match, other_axes
 from .hints import Hints, Nature
 from .symmetry import ROUND, folds_about_origin
 
@@ -24,6 +24,8 @@ _LEVEL = 0.5  # the upward share of a shaft that still counts as horizontal
 _BLADES_FILL = 0.38  # of the disc that they sweep; a triangular plate fills 0.41
 _SLENDER = 0.3  # width over length
 _NAMED_SLENDER = 0.45
+_SQUARE = 0.99  # the share of a direction along one axis, for it to be that axis
+_MAIN_PART = 0.7  # of the asset's width
 _HUB = 0.3  # of the radius
 
 _TWIST = 0.3  # a propeller's blades are pitched opposite ways; a plank's ends are not
@@ -58,9 +60,9 @@ def _shafts(form: Form, is_named: bool) -> Iterator[_Shaft]:
     axes = [axis for axis in np.argsort(form.sides).tolist() if _may_turn_about(form, axis, is_named)]
     for axis in axes:
         yield _shaft(form.geometry, form.points, np.roll(AXES, 2 - axis, axis=0))
-    if form.is_midway(0, 0.25) and form.is_midway(1, 0.25) and form.is_midway(2, 0.25):
+    if form.is_central(DEEP):
         thinnest, *others = form.principal_axes
-        if np.abs(thinnest).max() < 0.99:  # askew, as a cambered wheel is
+        if np.abs(thinnest).max() < _SQUARE:  # askew, as a cambered wheel is
             yield _shaft(form.geometry, form.points, np.array([*others, thinnest]))
 
 
@@ -149,7 +151,7 @@ def _match_main_part(form: Form, hints: Hints, word: str | None) -> Match | None
         sides = part.box[1] - part.box[0]
         axis = int(sides.argmin())
         across = other_axes(axis)
-        if sides[across].min() >= 0.7 * max(form.sides[other] for other in across):
+        if sides[across].min() >= _MAIN_PART * max(form.sides[other] for other in across):
             match = _judge(_shaft(part, part.sample(1024), np.roll(AXES, 2 - axis, axis=0)), hints, word)
             return match if match and (word or abs(AXES[axis, 2]) < _LEVEL) else None
     return None

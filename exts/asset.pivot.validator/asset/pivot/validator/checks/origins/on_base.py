@@ -8,7 +8,7 @@ import numpy as np
 
 from ...model.asset_report import OriginKind
 from .clues import Clues
-from .form import NEAR, ON, Form, Match, is_centred_in
+from .form import NEAR, ON, Form, Match, corner_reach, is_centred_in
 from .hints import Nature
 from .on_body import stands_on_limbs
 from .symmetry import is_round_about_own_centre
@@ -79,12 +79,9 @@ def _match_elsewhere_below(clues: Clues) -> Match | None:
     off_centre = math.hypot(*form.center[:2]) / form.width
     if not (form.is_within(0) and form.is_within(1)):
         word = hints.says(Nature.MODULE, Nature.GROUND)
-        is_on_its_grid = word and form.outside_m <= form.width
-        return (
-            Match(OriginKind.BASE, "on the ground beside it, perhaps on a grid", word=word, is_sure=False)
-            if is_on_its_grid
-            else None
-        )
+        if word and form.outside_m <= form.width:
+            return Match(OriginKind.BASE, "on the ground beside it, perhaps on a grid", word=word, is_sure=False)
+        return None
     if is_round_about_own_centre(form) and off_centre > _OFF_ITS_AXIS:
         return None
     if off_centre <= _A_LITTLE_OFF:
@@ -118,5 +115,4 @@ def _has_square_plan(form: Form) -> bool:
     if min(form.sides[:2]) <= form.slack:
         return True
     plan = (form.points[:, :2] - form.center[:2]) / form.sides[:2]
-    reach = (np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]]) @ plan.T).max(axis=1)
-    return bool(reach.min() >= 1 - _FILLS_CORNER)
+    return corner_reach(plan) >= 1 - _FILLS_CORNER

@@ -41,6 +41,6 @@ def is_a_place(clues: Clues) -> bool:
     form, hints = clues.form, clues.hints
     if min(form.sides[:2]) < _ROOM_M or hints.only_stands or hints.says(Nature.VEHICLE, Nature.CRAFT):
         return False
-    return bool(hints.says(Nature.GROUND, Nature.PLACE)) or (
-        len(form.geometry) > 2 and form.walking_height_m is not None
-    )
+    if hints.says(Nature.GROUND, Nature.PLACE):
+        return True
+    return len(form.geometry) > 2 and form.walking_height_m is not None

@@ -11,7 +11,7 @@ from ...geometry.transforms import AXES, Array
 from ...model.asset_report import OriginKind
 from ...model.rig import Joint, JointKind
 from .clues import Clues
-from .form import NEAR, ON, Form, Match, View, other_axes
+from .form import DEEP, NEAR, ON, Form, Match, View, corner_reach, other_axes
 from .hints import Nature
 
 _PANEL_THINNESS = 0.25  # thickness over width
@@ -29,7 +29,7 @@ def match_hinge(clues: Clues) -> Match | None:
     word = hints.suggests(Nature.HINGED)
     if match := _match_joint(clues, word):
         return match
-    if form.is_midway(0, 0.25) and form.is_midway(1, 0.25) and form.is_midway(2, 0.25) and min(form.sides) > 0:
+    if form.is_central(DEEP) and min(form.sides) > 0:
         return None  # deep inside the box, so on no edge in any frame
     for view in form.views():
         if (axis := _panel_edge(view, form.slack, is_named=bool(word))) is not None:
@@ -77,8 +77,7 @@ def _panel_edge(view: View, slack_m: float, is_named: bool) -> Array | None:
     if (view.box[0] > margins).any() or (view.box[1] < -margins).any():
         return None
     flat = (view.points[:, [narrow, long]] - view.box[:, [narrow, long]].mean(axis=0)) / sides[[narrow, long]]
-    corner_reach = (np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]]) @ flat.T).max(axis=1)
-    if corner_reach.min() < _FILLS_CORNERS and not is_named:
+    if corner_reach(flat) < _FILLS_CORNERS and not is_named:
         return None
     is_at_face = np.abs(view.box).min(axis=0) <= margins
     edges = [along for across, along in ((narrow, long), (long, narrow)) if is_at_face[across]]

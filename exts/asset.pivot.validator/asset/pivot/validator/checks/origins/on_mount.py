@@ -15,6 +15,7 @@ _FACES = {(2, 1): "top", (0, 0): "left", (0, 1): "right", (1, 0): "front", (1, 1
 _STEM = 0.5  # of the asset's own extent: a narrower end is a rod, a bracket or a hook
 _HUGS_WALL = 0.5  # depth over the larger side of the face
 _NAMED_REACH = 0.12  # of the largest side: how far from the face a named thing's origin may lie
+_CENTRING_SLACK = 0.002  # of the largest side
 _MOUNTING_HEIGHT_M = 0.5
 _FITTING_END = 0.3  # of its length: a lever turns about a point this near one end
 
@@ -49,10 +50,11 @@ def _match_face(form: Form, hints: Hints, word: str | None, axis: int, side: int
         form.end(axis, side),
         *(Form(part, as_bounds(part.box)).end(axis, side) for part in _parts_at(form, axis, side)),
     ]
-    centred_end = next((end for end in ends if is_centred_in(end, across, 0.002 * form.largest)), None)
+    slack_m = _CENTRING_SLACK * form.largest
+    centred_end = next((end for end in ends if is_centred_in(end, across, slack_m)), None)
     face_size_m = max(form.sides[other] for other in across)
     is_stem = centred_end is not None and np.ptp(centred_end[:, across], axis=0).max() <= _STEM * face_size_m
-    is_centred = centred_end is not None or is_centred_in(form.box, across, 0.002 * form.largest)
+    is_centred = centred_end is not None or is_centred_in(form.box, across, slack_m)
     hugs_wall = axis != 2 and form.sides[axis] <= _HUGS_WALL * face_size_m
 
     if is_stem:

@@ -10,11 +10,11 @@ from ...core.names import nearest
 from ...core.phrases import length, size
 from ...geometry.assembly import Assembly
 from ...geometry.transforms import Array, Z, apply, box_of, groups, nearest_rotation
+from ...model.asset_report import GAP_SHARE, NEGLIGIBLE_M
 from ...model.findings import Code, Finding
 from ...model.rig import Body
-from .measured import NEGLIGIBLE_M, Measured
+from .measured import Measured
 
-_BOTTOM_GAP = 0.02  # of the asset's height
 _ALIKE = 0.2  # of the largest side: how far a rough collider's sides differ from the drawn ones
 _TURNED = 0.35
 _SHIFTED = 0.25  # of the side along which they are shifted
@@ -28,7 +28,7 @@ def collider_bottom(measured: Measured) -> Iterator[Finding]:
     if colliders is None:
         return
     raised_m = -float(colliders.reach(-Z[None])[0]) - form.low[2]
-    if abs(raised_m) <= max(_BOTTOM_GAP * form.height, NEGLIGIBLE_M):
+    if abs(raised_m) <= max(GAP_SHARE * form.height, NEGLIGIBLE_M):
         return
     lowest = colliders.paths[int(colliders.part_boxes[:, 0, 2].argmin())]
     where, effect = ("above", "sink") if raised_m > 0 else ("below", "hover")

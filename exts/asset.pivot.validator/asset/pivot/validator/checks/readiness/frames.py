@@ -8,8 +8,9 @@ import numpy as np
 
 from ...core.phrases import directions, length, listed, size
 from ...geometry.transforms import Array, apply, corners, nearest_rotation, turn_deg
+from ...model.asset_report import NEGLIGIBLE_M
 from ...model.findings import Code, Finding, Severity
-from .measured import NEGLIGIBLE_M, Measured
+from .measured import Measured
 
 _NORMALIZE = "--normalize"
 _NEGLIGIBLE_DEG = 0.1

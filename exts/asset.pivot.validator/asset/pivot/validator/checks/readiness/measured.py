@@ -9,8 +9,6 @@ from ...model.asset_report import Origin
 from ..origins.clues import Clues
 from .placing import Placing
 
-NEGLIGIBLE_M = 0.002
-
 
 class Measured(NamedTuple):
     asset: Asset

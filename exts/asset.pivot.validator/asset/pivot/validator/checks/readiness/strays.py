@@ -12,11 +12,12 @@ from ...core.phrases import length, size
 from ...geometry.assembly import Assembly
 from ...geometry.shapes import Mesh
 from ...geometry.transforms import Array, apply, box_of, boxes_of_runs, groups
+from ...model.asset_report import NEGLIGIBLE_M
 from ...model.findings import Code, Finding
 from ..origins.form import NEAR, Form
 from ..origins.hints import Nature
 from .bodies import owners_of
-from .measured import NEGLIGIBLE_M, Measured
+from .measured import Measured
 
 _SMALL = 0.15  # of the rest of the asset
 _DETACHED = 0.25  # the gap, over the size of the rest

@@ -10,12 +10,12 @@ import numpy as np
 
 from ...geometry.shapes import thinned
 from ...geometry.transforms import Array, Z, box_of, circle, rotation, unit
-from ...model.asset_report import OriginKind
+from ...model.asset_report import NEGLIGIBLE_M, OriginKind
 from ...model.findings import Code, Finding
 from ..origins.form import Form
 from ..origins.hints import Hints, Nature
 from ..origins.symmetry import ROUND, folds_about_origin
-from .measured import NEGLIGIBLE_M, Measured
+from .measured import Measured
 
 _STANDING_KINDS = (OriginKind.BASE, OriginKind.CENTER, OriginKind.ARBITRARY)
 _STANDING_NATURES = {Nature.HANDHELD, Nature.PROP, Nature.FURNITURE, Nature.VEHICLE, Nature.MODULE}

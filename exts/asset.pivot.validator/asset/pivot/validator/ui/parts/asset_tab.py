@@ -10,7 +10,7 @@ from time import perf_counter
 import omni.ui as ui
 
 from ...core import phrases
-from ...core.enums import INTENTS, Intent
+from ...core.enums import INTENTS
 from ...core.files import USD_SUFFIXES
 from ...core.names import leaf
 from ...model.asset_report import CHECK_WEIGHTS, Action, AssetReport
@@ -100,16 +100,13 @@ class AssetTab(Tab):
                 controls.add("verdict", ui.Label(verdict, name=tone, elided_text=True, style={"font_size": 24}))
                 if not is_stale:
                     self._build_advised_action(report)
-            controls.add(
-                "advice",
-                text("It has changed since it was measured. Validate it again." if is_stale else report.message),
-            )
+            advice = "It has changed since it was measured. Validate it again." if is_stale else report.message
+            controls.add("advice", text(advice))
             with row():
                 controls.add("subject", elided(session.result.subject, "dim"))
                 ui.Label("score", name="dim", width=0)
-                controls.add(
-                    "score", ui.Label("-" if is_stale or report.score is None else f"{report.score:.2f}", width=0)
-                )
+                score = "-" if is_stale or report.score is None else f"{report.score:.2f}"
+                controls.add("score", ui.Label(score, width=0))
 
     def _build_advised_action(self, report: AssetReport) -> None:
         look = {"name": "main", "width": 112}
@@ -128,13 +125,8 @@ class AssetTab(Tab):
         if (draft := self._placing.draft) and finding.mend:
             wanted = Reshape.of_flags(finding.mend)
             now = draft.choice.reshape
-            draft.reshape(
-                Reshape(
-                    now.normalize or wanted.normalize,
-                    wanted.turns or now.turns,
-                    wanted.scale if wanted.scale != 1 else now.scale,
-                )
-            )
+            scale = wanted.scale if wanted.scale != 1 else now.scale
+            draft.reshape(Reshape(now.normalize or wanted.normalize, wanted.turns or now.turns, scale))
             self._placing.set_open(True)
 
     def _build_saving(self) -> None:
@@ -239,5 +231,4 @@ class AssetTab(Tab):
 
 
 def _likely_intent(report: AssetReport) -> str:
-    origin = report.origin
-    return origin.declared or (origin.kind if origin.kind in INTENTS else Intent.KEEP)
+    return report.origin.declared or report.origin.seeming_intent

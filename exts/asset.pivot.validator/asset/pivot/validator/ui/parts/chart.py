@@ -11,7 +11,11 @@ from ...model.asset_report import Check, Tone
 from ...render.drawing import write
 from .style import CARD_RGB, DIM_RGB, GOOD_RGB, WARN_RGB
 
-_SIZE, _LEFT, _RIGHT, _TOP, _BOTTOM = (640, 170), 16, 624, 38, 134
+_SIZE = (640, 170)
+_LEFT = 16
+_RIGHT = 624
+_TOP = 38
+_BOTTOM = 134
 
 
 def tilt_chart(tilt: Check, tilt_degrees: float) -> Array:

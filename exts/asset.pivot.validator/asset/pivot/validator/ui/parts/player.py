@@ -15,8 +15,11 @@ _NEXT = {"tilt": "spin", "spin": "tilt"}
 
 class Player:
     def __init__(self, session: Session, controls: Controls) -> None:
-        self._session, self._controls = session, controls
-        self.name, self.step, self.is_playing = "tilt", 0.0, True
+        self._session = session
+        self._controls = controls
+        self.name = "tilt"
+        self.step = 0.0
+        self.is_playing = True
         self._direction = 1
         self._takes_turns = True  # tilt and spin alternate until the user picks one
         self.picture: Picture | None = None
@@ -24,7 +27,10 @@ class Player:
 
     def build(self) -> None:
         session, controls = self._session, self._controls
-        self.name, self.step, self.is_playing, self._takes_turns = "tilt", 0.0, True, True
+        self.name = "tilt"
+        self.step = 0.0
+        self.is_playing = True
+        self._takes_turns = True
         if session.shots[-1].name == "link":
             self._choose("link")
         self.picture = Picture()
@@ -34,9 +40,8 @@ class Player:
             controls.button("mp4", "MP4", self._open_video, width=48, tooltip="Open this sweep's video")
         with row():
             controls.button("play", "Pause", self._toggle, width=56)
-            controls.add("scrub", ui.FloatSlider(min=0, max=1, height=22, name="scrub")).model.add_value_changed_fn(
-                self._scrub
-            )
+            slider = controls.add("scrub", ui.FloatSlider(min=0, max=1, height=22, name="scrub"))
+            slider.model.add_value_changed_fn(self._scrub)
 
     def update(self, elapsed_s: float) -> None:
         session, controls = self._session, self._controls
@@ -47,9 +52,11 @@ class Player:
         if self.is_playing and (clip or session.host.is_previewing):
             self.step += elapsed_s * STEPS_PER_SECOND * self._direction
             if shot.swings and self.step >= steps - 1:
-                self.step, self._direction = steps - 1.0, -1
+                self.step = steps - 1.0
+                self._direction = -1
             elif not 0 <= self.step < steps:
-                self.step, self._direction = 0.0, 1
+                self.step = 0.0
+                self._direction = 1
                 self.name = _NEXT[self.name] if self._takes_turns else self.name
                 return
         self.picture.show(clip.frames[int(self.step) // shot.capture_every] if clip else None)
@@ -67,7 +74,10 @@ class Player:
         return next((shot for shot in self._session.shots if shot.name == self.name), None)
 
     def _choose(self, name: str) -> None:
-        self.name, self.step, self._direction, self._takes_turns = name, 0.0, 1, False
+        self.name = name
+        self.step = 0.0
+        self._direction = 1
+        self._takes_turns = False
 
     def _toggle(self) -> None:
         self.is_playing = not self.is_playing
@@ -75,7 +85,8 @@ class Player:
     def _scrub(self, model: ui.AbstractValueModel) -> None:
         shot = self._shot()
         if shot and not self._is_moving_slider:
-            self.step, self.is_playing = min(max(model.as_float, 0.0), 1.0) * (len(shot.angles_deg) - 1), False
+            self.step = min(max(model.as_float, 0.0), 1.0) * (len(shot.angles_deg) - 1)
+            self.is_playing = False
 
     def _open_video(self) -> None:
         self._session.show_video(self.name)

@@ -7,12 +7,20 @@ def abgr(red: int, green: int, blue: int) -> int:
     return 0xFF000000 | blue << 16 | green << 8 | red
 
 
-CARD_RGB, DIM_RGB, GOOD_RGB, WARN_RGB = (35, 37, 38), (158, 162, 166), (140, 205, 60), (245, 168, 60)
+CARD_RGB = (35, 37, 38)
+DIM_RGB = (158, 162, 166)
+GOOD_RGB = (140, 205, 60)
+WARN_RGB = (245, 168, 60)
 WINDOW, FRAME, CARD, BUTTON = abgr(69, 69, 69), abgr(50, 52, 52), abgr(*CARD_RGB), abgr(41, 41, 41)
 TEXT, DIM, GOOD, WARN = abgr(216, 216, 216), abgr(*DIM_RGB), abgr(*GOOD_RGB), abgr(*WARN_RGB)
-BAD, NOTE, ACCENT, HOVER = abgr(255, 120, 110), abgr(111, 176, 255), abgr(78, 122, 10), abgr(92, 92, 92)
+BAD = abgr(255, 120, 110)
+NOTE = abgr(111, 176, 255)
+ACCENT = abgr(78, 122, 10)
+HOVER = abgr(92, 92, 92)
 
-WIDTH, ROW, GAP = 350, 24, 5
+WIDTH = 350
+ROW = 24
+GAP = 5
 COLOURS = {"dim": DIM, "good": GOOD, "warn": WARN, "bad": BAD, "note": NOTE}  # by tone
 TONES = {"pass": "good", "error": "bad", "warning": "warn", "warn": "warn", "info": "note"}  # of a chain or a finding
 

@@ -9,6 +9,7 @@ from ..state.session import Session
 from .widgets import Controls
 
 PathAction = Callable[[str], Coroutine[Any, Any, Any]]  # on a path that the user picks
+AskPath = Callable[[str, tuple[str, ...], PathAction, str], None]  # the verb, suffixes, action and a new file's name
 
 
 class Shell(NamedTuple):
@@ -16,9 +17,7 @@ class Shell(NamedTuple):
 
     session: Session
     controls: Controls
-    ask_path: Callable[
-        [str, tuple[str, ...], PathAction, str], None
-    ]  # the verb, suffixes, action and a new file's name
+    ask_path: AskPath
     ask_export: Callable[[str, PathAction], None]
     show_tab: Callable[[str], None]
 

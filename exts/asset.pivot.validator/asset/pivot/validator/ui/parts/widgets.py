@@ -136,7 +136,8 @@ class LongList:
         in_view = range(first, min(first + fitting, total))
         if in_view == self.in_view and len(shows) == len(self._shown) and all(map(operator.is_, shows, self._shown)):
             return
-        self.in_view, self._shown = in_view, shows
+        self.in_view = in_view
+        self._shown = shows
         self._above.height = ui.Pixel(first * self._row_px)
         self._below.height = ui.Pixel((total - in_view.stop) * self._row_px)
         with self._rows, ui.VStack(height=0):
@@ -160,7 +161,8 @@ class CappedText:
 
     def show(self, content: str, tone: str) -> None:
         self.frame.visible = bool(content)
-        self.label.text, self.label.name = content, tone
+        self.label.text = content
+        self.label.name = tone
         self.frame.height = ui.Pixel(min(self.label.computed_height + 4, self._most_px))
 
 

@@ -56,7 +56,8 @@ class Draft:
     def __init__(self, result: AssetResult) -> None:
         assert result.asset and result.asset.geometry and result.report.advice
         self.result = result
-        self._asset, self._geometry = result.asset, result.asset.geometry
+        self._asset = result.asset
+        self._geometry = result.asset.geometry
         self._renderer = CpuRenderer(self._geometry)
         advice = result.report.advice
         self.first_choice = self.choice = Choice(Named.KEEP if advice.action == Action.KEEP else advice.target)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...core.errors import PivotError
+from ...core.names import prim_of
 from ...core.outputs import OutputGuard
 from ...core.packages import EMBREE
 from ...core.phrases import count
@@ -46,7 +47,7 @@ class SceneReview:
         """The finding that is shown, if its prim is still the selection; else whatever is selected."""
         session = self._session
         shown = self.current.prim if self.current else None
-        is_shown = shown is not None and session.host.selected_prims() == [shown.partition("[")[0]]
+        is_shown = shown is not None and session.host.selected_prims() == [prim_of(shown)]
         prims = [shown] if shown and is_shown else session.selected_subjects() or session.host.selected_prims()
         if not prims:
             raise PivotError("Select the objects to drop, or click a finding.")
@@ -78,7 +79,7 @@ class SceneReview:
     def show(self, finding: SceneFinding) -> None:
         self.current = finding
         if finding.prim:
-            self._session.host.select(finding.prim.partition("[")[0], frames=True)  # /Instancer[7] is no prim
+            self._session.host.select(prim_of(finding.prim), frames=True)
 
     def show_next(self) -> None:
         findings = [finding for group in self.audit.groups for finding in group.findings] if self.audit else []

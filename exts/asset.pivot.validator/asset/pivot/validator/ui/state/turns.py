@@ -52,8 +52,10 @@ async def in_turns(
 class _TurnTaker:
     def __init__(self, work: Callable[[Checkpoint], Any]) -> None:
         self.result: Future[Any] = Future()
-        self._go, self._paused = threading.Semaphore(0), threading.Semaphore(0)
-        self._deadline, self._is_stopped = 0.0, False
+        self._go = threading.Semaphore(0)
+        self._paused = threading.Semaphore(0)
+        self._deadline = 0.0
+        self._is_stopped = False
         threading.Thread(target=self._run, args=[work], daemon=True).start()
 
     def take_turn(self) -> bool:

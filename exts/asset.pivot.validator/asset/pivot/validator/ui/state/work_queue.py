@@ -17,7 +17,7 @@ from ...batch.outcome import Media, Outcome, RunOptions, have_changed
 from ...batch.tasks import Executor, InProcess
 from ...checks.targets import Named
 from ...core.decisions import SETTINGS_NAME
-from ...core.enums import INTENTS, Intent, Word
+from ...core.enums import Word
 from ...core.errors import Cancelled, PivotError
 from ...core.files import Stamp, stamp
 from ...core.packages import EMBREE, PEBBLE, TOMLKIT
@@ -83,12 +83,11 @@ class WorkQueue:
         self._chore.cancel()
 
     def filter(self, shown: Shown, search: str) -> None:
-        self.shown, self.search = shown, search
+        self.shown = shown
+        self.search = search
         words = search.lower().split()
         rows = [report for report in (self.library.assets if self.library else ()) if shown.includes(report)]
-        self.rows = (
-            [report for report in rows if all(word in self._text_of(report) for word in words)] if words else rows
-        )
+        self.rows = [report for report in rows if all(word in self._text_of(report) for word in words)]
         self.ticked &= {report.path for report in self.rows}
 
     def tick(self, paths: Sequence[str], is_ticked: bool) -> None:
@@ -123,7 +122,9 @@ class WorkQueue:
         self.folder = folder
         self._stamps = await in_thread(lambda: {path: _stamps_of(path, run.outcomes[path]) for path in judged})
         self._to_check = cycle(list(self._stamps))
-        self._changed, self._drawn, self.ticked = set(), set(), frozenset()
+        self._changed = set()
+        self._drawn = set()
+        self.ticked = frozenset()
         await self._take(run.result)
 
     async def fix_ticked(self) -> None:
@@ -195,10 +196,8 @@ class WorkQueue:
                 by_file[report.settings_file or os.path.join(self.folder, SETTINGS_NAME)].append(report)
         for file, reports in by_file.items():
             keys = own_keys(self._stamps, os.path.dirname(file))
-            kinds = {keys[report.path]: report.origin.declared or report.origin.kind for report in reports}
-            record_entries(
-                file, {"intents": {key: str(kind if kind in INTENTS else Intent.KEEP) for key, kind in kinds.items()}}
-            )
+            intents = {keys[each.path]: str(each.origin.declared or each.origin.seeming_intent) for each in reports}
+            record_entries(file, {"intents": intents})
         return list(by_file)
 
     async def _judge(self, paths: Sequence[str], media: Media) -> None:
@@ -231,7 +230,8 @@ class WorkQueue:
         def progress(phase: str, done: int, total: int) -> None:
             if stop.is_set():
                 raise Cancelled
-            self._session.activity, self._session.progress = f"{phase} {done:,} of {total:,}", done / total
+            self._session.activity = f"{phase} {done:,} of {total:,}"
+            self._session.progress = done / total
 
         try:
             return await in_thread(work, progress)

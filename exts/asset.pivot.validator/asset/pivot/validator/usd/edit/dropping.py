@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from pxr import Gf, Sdf, Usd, Vt
 
-from ...core.names import nearest
+from ...core.names import nearest, prim_of
 from ...geometry.transforms import Array, translation
 from ..read.rigging import is_joint_type, joint_target
 from ..read.xforms import Xforms, has_frame
@@ -21,7 +21,7 @@ from .shifting import in_frame, plus, present_value, shifted_value
 
 def can_move(stage: Usd.Stage, path: str) -> bool:
     """What is inside an instance cannot be overridden."""
-    return not stage.GetPrimAtPath(path.partition("[")[0]).IsInstanceProxy()
+    return not stage.GetPrimAtPath(prim_of(path)).IsInstanceProxy()
 
 
 def move_patch(stage: Usd.Stage, moves: Mapping[str, Array], time: Usd.TimeCode) -> Patch:

@@ -20,7 +20,8 @@ class LayerCopies:
     """Making it reads the stage. `open` does not read the stage, and may run on any thread."""
 
     def __init__(self, stage: Usd.Stage, layers: Iterable[Sdf.Layer], checkpoint: Checkpoint = no_pause) -> None:
-        self._root, self._session = stage.GetRootLayer(), stage.GetSessionLayer()
+        self._root = stage.GetRootLayer()
+        self._session = stage.GetSessionLayer()
         self._context = stage.GetPathResolverContext()
         self._muted = stage.GetMutedLayers()
         copy = copy_of if checkpoint is no_pause else partial(copy_in_parts, checkpoint=checkpoint)

@@ -57,7 +57,7 @@ def mending_patch(stage: Usd.Stage, settings: Settings, checkpoint: Checkpoint) 
 
 def _recorded_motions(reading: Reading, record: FixRecord) -> list[Motion]:
     """One for the asset that travelled, and one for prims that were fixed elsewhere on the stage."""
-    size = reading.asset.size_m / reading.asset.frame.meters_per_unit
+    size = reading.asset.size_in_stage
     inside: dict[str, Gf.Vec3d] = {}
     outside: dict[str, Gf.Vec3d] = {}
     for path, lag in record.lags.items():

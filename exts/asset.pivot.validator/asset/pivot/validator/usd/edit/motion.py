@@ -57,7 +57,7 @@ def choose_motion(reading: Reading, offset_m: Array) -> tuple[Motion, list[str]]
     root = _root_anchor(reading)
     travel = ZERO if asset.is_named else offset
     new_pivot = xforms.origin(root) - offset if asset.is_named else ZERO
-    motion = Motion(asset.root, travel, {}, asset.size_m / asset.frame.meters_per_unit)
+    motion = Motion(asset.root, travel, {}, asset.size_in_stage)
 
     def lag_to_end_on_pivot(prim: Usd.Prim) -> Gf.Vec3d:
         return travel + xforms.origin(prim) - new_pivot

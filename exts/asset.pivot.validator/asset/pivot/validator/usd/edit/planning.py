@@ -69,7 +69,7 @@ def plan_move(reading: Reading, offset_m: Array, settings: Settings, checkpoint:
         if current.asset.missing:
             raise FixError(f"{naming(state.choices)}it is incomplete. {current.asset.missing[0].message}")
         motion, motion_notes = choose_motion(current, offset_m)
-        motion = motion._replace(size=motion.size or reading.asset.size_m / reading.asset.frame.meters_per_unit)
+        motion = motion._replace(size=motion.size or reading.asset.size_in_stage)
         edits = plan_edits(current, motion, checkpoint)
         states.append(_Planned(state.choices, current.asset, motion))
         plans.append((state.selection, edits.patch))

@@ -21,7 +21,7 @@ from ...geometry.shapes import thinned
 from ...geometry.transforms import Array, apply
 from ...model.asset import Asset
 from ..read.gprims import read_array
-from ..read.instancers import instance_matrices
+from ..read.instancers import PLACING_ARRAYS, instance_matrices
 from ..read.positions import BOXES, Position, connector_positions, own_positions, wheel_positions
 from ..read.reading import Reading
 from ..read.survey import Checkpoint
@@ -155,7 +155,7 @@ class _Proof:
     def _check_instances(self, prim: Usd.Prim) -> None:
         old = self._old(prim)
         keys = set(self._key_times.of(old) | self._key_times.of(prim))
-        for name in ("positions", "orientations", "orientationsf", "scales", "protoIndices"):
+        for name in PLACING_ARRAYS:
             keys.update(prim.GetAttribute(name).GetTimeSamples())
         for time in self._times(keys):
             old_points = _instance_origins(old, self._old_xforms(time))

@@ -13,12 +13,15 @@ from ...core.errors import AssetError
 from ...geometry.transforms import Array
 from .gprims import read_array
 
+PLACING_ARRAYS = ("positions", "orientations", "orientationsf", "scales", "protoIndices")
+
 
 class InstanceNames(Sequence[str]):
     """ "/Instancer[7]" for each instance that is drawn, made when asked for."""
 
     def __init__(self, instancer: str, numbers: Array) -> None:
-        self._instancer, self._numbers = instancer, numbers
+        self._instancer = instancer
+        self._numbers = numbers
 
     def __len__(self) -> int:
         return len(self._numbers)
@@ -55,8 +58,7 @@ def read_instances(prim: Usd.Prim, time: Usd.TimeCode) -> Instances | None:
 def instance_matrices(instancer: UsdGeom.PointInstancer, time: Usd.TimeCode) -> Array:
     """One for every instance, shown or not, without its prototype's own transform."""
     if time.IsEarliestTime():  # velocities would be extrapolated back to it
-        arrays = ("positions", "orientations", "orientationsf", "scales", "protoIndices")
-        firsts = [t for name in arrays for t in instancer.GetPrim().GetAttribute(name).GetTimeSamples()[:1]]
+        firsts = [t for name in PLACING_ARRAYS for t in instancer.GetPrim().GetAttribute(name).GetTimeSamples()[:1]]
         time = Usd.TimeCode(min(firsts, default=0))
     flags = instancer.ExcludeProtoXform, instancer.IgnoreMask
     return np.asarray(instancer.ComputeInstanceTransformsAtTime(time, time, *flags))

@@ -47,9 +47,8 @@ def read_scene(stage: Usd.Stage, settings: Settings, checkpoint: Checkpoint) -> 
     ]
     sane = np.flatnonzero(is_sane)
     sources = [collector.sources[n] for n in whole[sane]]
-    return Scene(
-        objects if is_sane.all() else objects.select(sane), sources, frame.meters_per_unit, frame.to_m
-    ), findings
+    objects = objects if is_sane.all() else objects.select(sane)
+    return Scene(objects, sources, frame.meters_per_unit, frame.to_m), findings
 
 
 class _Around(NamedTuple):

@@ -14,7 +14,10 @@ class Poser:
     """Poses the prims under one SkelRoot, whose place in the frame being read is `root_matrix`."""
 
     def __init__(self, root: Usd.Prim, root_matrix: Gf.Matrix4d, xforms: Xforms) -> None:
-        self._root, self._root_matrix, self._xforms, self._time = root, root_matrix, xforms, xforms.time
+        self._root = root
+        self._root_matrix = root_matrix
+        self._xforms = xforms
+        self._time = xforms.time
         self._cache = UsdSkel.Cache()
         self._cache.Populate(UsdSkel.Root(root), Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate))
 

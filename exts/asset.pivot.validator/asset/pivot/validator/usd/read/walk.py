@@ -121,7 +121,8 @@ class GeometryReader:
     def settle_meshes(self) -> None:
         if self._unsettled:
             settle(self._unsettled)
-            self._unsettled, self._unsettled_indices = [], 0
+            self._unsettled = []
+            self._unsettled_indices = 0
 
     def finish(self, roles: dict[Role, Assembly]) -> Assembly | None:
         """Check everything read, and return what counts as drawn."""

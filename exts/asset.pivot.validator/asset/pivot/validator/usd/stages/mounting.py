@@ -41,7 +41,8 @@ class Mount:
         self._source = Sdf.Layer.CreateAnonymous("pivot-asset")
         self._has_load_rule = False
         self._hidden = list(_topmost_imageables(stage))
-        self._stand_in, self._pixel_m = stand_in, shots[0].camera.pixel_m
+        self._stand_in = stand_in
+        self._pixel_m = shots[0].camera.pixel_m
 
     def steps(self) -> Iterator[None]:
         """Mount it, yielding wherever the caller may draw a frame."""
@@ -100,7 +101,8 @@ class Mount:
                 if name in layer.rootPrims and layer.permissionToEdit:
                     del layer.rootPrims[name]
         if self._has_load_rule:
-            rules, self._has_load_rule = stage.GetLoadRules(), False
+            rules = stage.GetLoadRules()
+            self._has_load_rule = False
             rules.SetRules([rule for rule in rules.GetRules() if rule[0] != self.scratch.root])
             stage.SetLoadRules(rules)
 

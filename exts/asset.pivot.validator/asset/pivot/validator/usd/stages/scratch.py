@@ -42,10 +42,14 @@ class Scratch:
     def __init__(
         self, asset: Asset, shots: Sequence[Shot], root: str = "/World", up_axis: str = "Z", meters_per_unit: float = 1
     ) -> None:
-        self._asset, self._shots, self.layer = asset, shots, Sdf.Layer.CreateAnonymous()
+        self._asset = asset
+        self._shots = shots
+        self.layer = Sdf.Layer.CreateAnonymous()
         self.to_host = np.linalg.inv(to_metres_z_up(up_axis, meters_per_unit))
         self._stage = empty_stage(self.layer)
-        self.root, self.camera_path, self._scene = root, f"{root}/Camera", f"{root}/Scene"
+        self.root = root
+        self.camera_path = f"{root}/Camera"
+        self._scene = f"{root}/Scene"
         self._sweep = f"{self._scene}/Sweep"
         self.asset_path = f"{self._sweep}/Frame/Asset"
         self._parents_m: dict[str, Array] = {}
@@ -71,7 +75,8 @@ class Scratch:
     def move_into(self, layer: Sdf.Layer) -> None:
         """Carry on in another layer. The private stage closes, or it would compose the asset a second time."""
         Sdf.CopySpec(self.layer, self.root, layer, self.root)
-        self.layer, self._stage = layer, None
+        self.layer = layer
+        self._stage = None
 
     def add_asset(self, source: Usd.Stage, identifier: str) -> None:
         """Reference the asset from the layer `identifier`, which must compose like `source`, and is never edited."""

@@ -56,7 +56,7 @@ def _frame_faults(
     old: Reading, new: Reading, change: Array, holders: Mapping[str, Array], checkpoint: Checkpoint
 ) -> Iterator[str]:
     """Every prim with a transform, of any purpose or visibility, on its keys and between them."""
-    size = new.asset.size_m / new.asset.frame.meters_per_unit
+    size = new.asset.size_in_stage
     key_times = KeyTimes()
     at_time = cache(lambda time: (Xforms(time), Xforms(time)))
     prims = iter(Usd.PrimRange(old.stage.GetPrimAtPath(old.asset.root), Usd.PrimIsDefined & ~Usd.PrimIsAbstract))
