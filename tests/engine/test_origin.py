@@ -1,8 +1,11 @@
+import math
+
+import numpy as np
 import pytest
 
 from asset.pivot.validator import Settings, declare_intent, validate
 from asset.pivot.validator.checks.origins.hints import natures_of
-from builders import BODY, CASES, SAMPLES, box, codes, ops, prim, read_report, run, write_asset, xform
+from builders import BODY, CASES, SAMPLES, box, codes, instancer, ops, prim, read_report, run, write_asset, xform
 
 
 def rod(name, at, radius, height, axis="Z"):
@@ -147,3 +150,18 @@ def test_a_declaration_is_believed_unless_it_is_plainly_impossible(body, intent,
 )
 def test_what_a_name_says(name, natures):
     assert set(natures_of(name)) == natures
+
+
+@pytest.mark.parametrize("count", [12, 40, 2000])
+def test_scattered_stones_with_none_over_the_origin_have_no_floor(count, tmp_path):
+    angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
+    ring = [(20 * math.cos(angle), 20 * math.sin(angle), -0.2) for angle in angles]
+    stones = instancer("Stones", ring, "</Asset/Stones/Stone>", box("Stone", (0, 0, 0), (0.02, 0.02, 0.4)))
+    report = validate(write_asset(tmp_path / "a.usda", stones))
+    assert report.checks and report.origin.kind != "floor"
+
+
+@pytest.mark.parametrize("angle", range(10, 90, 13))
+def test_an_asset_of_no_size_is_advised(angle, tmp_path):
+    speck = prim("Points", "Speck", "point3f[] points = [(0.004, 0.065, 0.02)]", ops(rotateZ=angle))
+    assert validate(write_asset(tmp_path / "a.usda", speck)).advice.action == "move"

@@ -156,7 +156,7 @@ class Assembly(Shape):
         sides = (self.own_boxes[:, 1] - self.own_boxes[:, 0])[self.shape_ids] * self._axis_scales
         is_speck = (sides < cell).sum(axis=1) >= 2  # no ray would find it
         is_small = np.array(
-            [isinstance(each, Mesh) and len(each.indices) < _SMALL_MESH_INDICES for each in self.shapes]
+            [isinstance(each, Mesh) and len(each.indices) < _SMALL_MESH_INDICES for each in self.shapes], bool
         )
         is_lone_mesh = (is_small & (np.bincount(self.shape_ids, minlength=len(is_small)) == 1))[self.shape_ids]
         is_lone_mesh &= len(self) > 1

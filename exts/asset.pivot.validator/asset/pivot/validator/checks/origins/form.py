@@ -94,7 +94,8 @@ class Form:
         """The box of whatever reaches one face of the asset's box, such as its feet."""
         if (axis, side) not in self._ends:
             centers, halves = self.geometry.loose_boxes[:, :, axis].T
-            reaches = np.abs(centers - self.box[side, axis]) <= halves + NEAR * self.sides[axis] + self.slack
+            gaps = (np.abs(centers - self.box[side, axis]) - halves).clip(0)
+            reaches = gaps <= gaps.min() + NEAR * self.sides[axis] + self.slack
             parts = self.geometry if reaches.all() else self.geometry.select(np.flatnonzero(reaches))
             self._ends[axis, side] = parts.sample(_END_SAMPLE)
         points = self._ends[axis, side]
