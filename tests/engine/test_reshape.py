@@ -185,3 +185,9 @@ def test_a_folder_is_normalised_whole_and_only_bad_pivots_move(tmp_path):
     assert_box(door, (0, -0.02, 0), (0.9, 0.02, 2))
     run("validate", tmp_path / "out", "--no-video", "--strict", "--out", tmp_path / "report")
     assert "normalize" in json.dumps(json.loads((tmp_path / "out" / "pivot-fixes.json").read_text()))
+
+
+def test_normalising_a_plain_asset_changes_only_its_pivot(tmp_path):
+    path = write_asset(tmp_path / "a.usda", box(low=(-0.5, -0.5, 1), high=(0.5, 0.5, 2)))
+    assert fix(path, "keep", normalize=True, dry_run=True).status == "unchanged"
+    assert_box(fix(path, normalize=True, out=tmp_path / "b.usda").after, (-0.5, -0.5, 0), (0.5, 0.5, 1))

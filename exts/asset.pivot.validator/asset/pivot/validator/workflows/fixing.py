@@ -171,7 +171,7 @@ def plan_fix(opened: Opened, request: FixRequest, checkpoint: Checkpoint) -> Pla
     report = before
     if request.reshape.is_wanted:
         settings = without_overrides(settings)
-        report = judge(reading.asset, opened.name, settings)
+        report = judge(reading.asset, opened.name, settings) if reshaping else before
     target = request.target if request.moves.includes(report) else Named.KEEP
     offset_m = as_point(-np.array(pivot_point(target, reading.asset, report)))
     move = plan_move(reading, np.array(offset_m), settings, checkpoint)

@@ -74,6 +74,8 @@ def plan_reshape(
         still = Motion(asset.root, ZERO, {}, 0.0)
         patch |= record_patch(stage, patch, [choices for choices, _ in states], still, holders, is_reshaped=True)
     patch |= _plain_metadata_patch(stage) if reshape.normalize else override_patch(stage, settings)
+    if not patch and np.array_equal(change.of_asset, np.eye(4)):  # it is plain already
+        return ReshapePlan(patch, reading, list(dict.fromkeys(notes)))
 
     old_view = VariantView(stage)
     new_view = VariantView(patched_stage(stage, patch))
