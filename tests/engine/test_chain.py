@@ -1,9 +1,10 @@
 import math
 
+import numpy as np
 import pytest
 
 from asset.pivot.validator import validate
-from builders import BODY, CASES, box, ops, prim, write_asset, xform
+from builders import BODY, CASES, box, measure, ops, prim, write_asset, xform
 
 BEAM = box("Beam", (-0.05, -0.05, 0), (0.05, 0.05, 0.3))
 LIMBS = [
@@ -178,3 +179,12 @@ def test_a_joints_frame_may_lie_along_its_axis_but_not_far_from_the_link(check):
 
     assert check(elbow_with_origin_at(0.6))[1] == set()
     assert check(elbow_with_origin_at(0))[1] == {("link_origin_off_joint", "Elbow")}
+
+
+@pytest.mark.parametrize("scale", [1, 1e-3, 1e-4, 1e-6])
+def test_a_joints_frame_does_not_shrink_with_its_body(scale, tmp_path):
+    pose = ops(rotateZ=90, scale=(scale,) * 3)
+    body = xform("Body", pose, box(high=(1 / scale,) * 3), meta=BODY)
+    joint = prim("PhysicsRevoluteJoint", "Joint", "rel physics:body1 = </Asset/Body>")
+    asset, _ = measure(write_asset(tmp_path / "a.usda", body, joint))
+    np.testing.assert_allclose(asset.joints[0].frames[1, :3, :3], [[0, 1, 0], [-1, 0, 0], [0, 0, 1]], atol=1e-9)

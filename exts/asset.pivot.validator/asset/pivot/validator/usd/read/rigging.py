@@ -49,7 +49,9 @@ def joint_frame(joint: Usd.Prim, side: int, xforms: Xforms) -> Gf.Matrix4d:
     body = xforms.world(joint_target(joint, side))
     position = joint.GetAttribute(f"physics:localPos{side}").Get(xforms.time) or (0, 0, 0)
     turn = joint.GetAttribute(f"physics:localRot{side}").Get(xforms.time) or Gf.Quatf(1)
-    frame = Gf.Matrix4d().SetRotate(Gf.Quatd(turn).GetNormalized()) * body.RemoveScaleShear()
+    size = abs(body.GetDeterminant3()) ** (1 / 3) or 1.0
+    body_turn = (Gf.Matrix4d().SetScale(1 / size) * body).RemoveScaleShear()  # which leaves a tiny scale in place
+    frame = Gf.Matrix4d().SetRotate(Gf.Quatd(turn).GetNormalized()) * body_turn
     return frame.SetTranslateOnly(body.Transform(Gf.Vec3d(*position)))
 
 
