@@ -67,6 +67,6 @@ class Shadows:
 
 
 def _darken(pixels: Array, light: Array) -> None:
-    greys = pixels.astype(np.uint8) * (light + np.uint16(1))
+    greys = pixels.astype(np.uint8) * (light.astype(np.uint16) + 1)
     np.multiply(greys >> 8, GREY, out=pixels, dtype=np.uint32)
     pixels |= OPAQUE
