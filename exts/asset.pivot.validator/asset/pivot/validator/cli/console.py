@@ -104,8 +104,7 @@ def print_audit(audit: AuditReport, stream: TextIO) -> None:
     say("", stream)
     for note in audit.notes:
         say(note, stream)
-    if audit.settings.file:
-        say(f"Settings: {audit.settings.file}", stream)
+    print_settings(audit.settings.files, (), stream)
     say(f"{audit.totals} {audit.occupancy.message}", stream)
     if audit.repair:
         say(audit.repair.sentence, stream)

@@ -15,6 +15,7 @@ from .transforms import Array, groups, ramps
 _PITCH = 1.25  # from one cell to the next; a shape fills a unit cube
 _MARGIN = 0.05
 _NO_TREE = -1
+_NEVER_ZERO = 1e-100  # added to a step, so that a ray along a cell's side can be divided by it
 _FLATTEST = 1e-3  # of a shape's longest side: what a flat side is taken to measure
 
 
@@ -44,10 +45,12 @@ class Atlas:
         """How far each of (n, k, 3) rays, in the own frame of shape n, goes to meet it. Infinity if it never does."""
         scales = self._scales[shape_ids, None]
         starts = (origins - self._centers[shape_ids, None]) * scales
-        steps = np.broadcast_to(directions * scales, starts.shape)
-        steps_back = np.broadcast_to(-1 / (directions * scales + 1e-100), starts.shape)
+        scaled = directions * scales
+        steps = np.broadcast_to(scaled, starts.shape)
+        steps_back = np.broadcast_to(-1 / (scaled + _NEVER_ZERO), starts.shape)
         sides = np.copysign(0.5 + _MARGIN, steps_back)
-        enters, leaves = (starts - sides) * steps_back, (starts + sides) * steps_back
+        enters = (starts - sides) * steps_back
+        leaves = (starts + sides) * steps_back
         enters = np.maximum(np.maximum(enters[..., 0], enters[..., 1]), enters[..., 2].clip(0))
         leaves = np.minimum(np.minimum(leaves[..., 0], leaves[..., 1]), leaves[..., 2])
 
